@@ -1,0 +1,302 @@
+//! A system's hardware as tallies that do not depend on names or order.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Device, End, Key, Kind, Link, NodeKind, Plane, Role, System, Table, Value};
+use crate::units::names;
+use crate::units::number::counted;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Count,
+    /// A part, or a key that buyers choose apart from the part.
+    Choice,
+    /// A key that usually follows from the part.
+    Detail,
+    Links,
+    /// What hangs off what.
+    Layout,
+}
+
+#[derive(Debug)]
+pub struct Aspect {
+    pub label: String,
+    pub noun: &'static str,
+    pub rank: Rank,
+    pub order: (bool, Kind, &'static str, Rank),
+    /// Each value with how many have it, and some of their names.
+    values: BTreeMap<String, (usize, Vec<String>)>,
+    pub unknown: bool,
+    /// About drives or NICs, which a partial capture may have left out.
+    is_optional: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Census {
+    pub aspects: Vec<Aspect>,
+    is_partial: bool,
+    is_captured: bool,
+    fabric_unknown: bool,
+    is_virtual: bool,
+}
+
+pub fn count_label(noun: &str) -> String {
+    counted(2, noun)[2..].to_owned()
+}
+
+pub fn part_label(noun: &str) -> String {
+    format!("{noun} part")
+}
+
+impl Aspect {
+    pub fn tally(&self) -> Vec<(&str, usize)> {
+        self.values.iter().map(|(value, (count, _))| (value.as_str(), *count)).collect()
+    }
+
+    pub fn sole_value(&self) -> Option<&str> {
+        self.values.keys().next().filter(|_| self.values.len() == 1).map(String::as_str)
+    }
+
+    /// The commonest value first; the rarer ones say who has them.
+    pub fn describe(&self) -> String {
+        let mut values: Vec<_> = self.values.iter().collect();
+        values.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
+        let describe = |(position, (value, (count, who))): (usize, &(&String, &(usize, Vec<String>)))| match self.rank {
+            Rank::Count if values.len() == 1 && !value.is_empty() => format!("{count} × {value}"),
+            Rank::Count if value.is_empty() => count.to_string(),
+            Rank::Choice | Rank::Detail if values.len() == 1 => value.to_string(),
+            _ if position > 0 => format!("{count} of {value} ({})", names::summary(who)),
+            _ => format!("{count} of {value}"),
+        };
+        names::abridged(&values.iter().enumerate().map(describe).collect::<Vec<_>>(), 4)
+    }
+}
+
+/// Who has a value: a device or link, and how many there are of it.
+struct Holder<'a> {
+    device: &'a Device,
+    name: String,
+    count: usize,
+}
+
+impl Census {
+    pub fn of(system: &System) -> Self {
+        let header = &system.header;
+        let fabric_unknown = system.inventory().any(|(device, _)| device.gpu().is_some_and(|gpu| gpu.fabric_unknown));
+        let mut census = Self {
+            aspects: Vec::new(),
+            is_partial: header.is_partial,
+            is_captured: header.is_captured,
+            fabric_unknown,
+            is_virtual: header.is_virtual,
+        };
+        for (index, (kind, count)) in system.census().enumerate() {
+            let node = system
+                .nodes
+                .iter()
+                .find(|node| node.kind as usize == index)
+                .filter(|_| count == 1 && system.is_cluster());
+            census.add_node(kind, count, &node.map_or(String::new(), |node| format!("{}/", node.name)));
+        }
+        for switch in system.switches.iter().filter(|switch| switch.is_physical() && !switch.failed) {
+            census.add_device(&Holder { device: switch, name: switch.id.clone(), count: 1 });
+        }
+        census.add_cables(system);
+        census
+    }
+
+    pub fn find(&self, label: &str) -> Option<&Aspect> {
+        self.aspects.iter().find(|aspect| aspect.label == label)
+    }
+
+    /// Whether this system could have such a thing without showing it.
+    pub fn may_lack(&self, aspect: &Aspect) -> bool {
+        let about_fabric = aspect.order.1 == Kind::NvSwitch || aspect.label.contains("fabric");
+        let about_pcie = aspect.order.1 == Kind::PcieSwitch || aspect.label.contains("PCIe");
+        (self.is_partial && aspect.is_optional)
+            || (self.fabric_unknown && about_fabric)
+            || (self.is_virtual && about_pcie)
+            || (self.is_captured && matches!(aspect.rank, Rank::Choice | Rank::Detail))
+    }
+
+    fn add(&mut self, label: String, rank: Rank, holder: &Holder, value: String, unknown: bool) -> &mut Aspect {
+        let device = holder.device;
+        let position = self.aspects.iter().position(|aspect| aspect.label == label).unwrap_or(self.aspects.len());
+        if position == self.aspects.len() {
+            let order = (rank >= Rank::Links, device.kind(), device.noun(), rank);
+            self.aspects.push(Aspect {
+                label,
+                noun: device.noun(),
+                rank,
+                order,
+                values: BTreeMap::new(),
+                unknown: false,
+                is_optional: matches!(device.kind(), Kind::Nic | Kind::Nvme),
+            });
+        }
+        let aspect = &mut self.aspects[position];
+        aspect.unknown |= unknown || (self.is_virtual && (device.kind() == Kind::PcieSwitch || rank == Rank::Layout));
+        let (count, who) = aspect.values.entry(value).or_default();
+        *count += holder.count;
+        who.extend((who.len() < 64).then(|| holder.name.clone()));
+        aspect
+    }
+
+    fn add_device(&mut self, holder: &Holder) {
+        let (device, noun) = (holder.device, holder.device.noun());
+        // A capture lists every small port and boot drive, which no design does, and cannot tell what a NIC is for.
+        let incidental = self.is_captured && is_incidental(device);
+        self.add(count_label(noun), Rank::Count, holder, String::new(), device.is_assumed() || incidental);
+        for key in Key::of(Table::Device(device.kind()))
+            .filter(|key| !key.is_label() && ![Key::Assumed, Key::Role, Key::Fabric, Key::PortsDown].contains(key))
+        {
+            let is_chosen = matches!(
+                key,
+                Key::Part | Key::Speed | Key::Acs | Key::Protocol | Key::Mtu | Key::PeerBandwidth | Key::Efficiency
+            ) || matches!(
+                (device.kind(), key),
+                (Kind::Cpu, Key::Memory | Key::Channels) | (Kind::Nic, Key::Ports) | (Kind::Nvme, _)
+            );
+            let value = device.settings.get(key);
+            let unknown = device.settings.is_unknown(key)
+                || (value.is_none() && self.is_captured)
+                || device.is_assumed()
+                || incidental;
+            let text = match value {
+                Some(Value::Size(size)) => size.to_string(),
+                Some(value) => value.to_string(),
+                None if key == Key::Part => "generic".to_owned(),
+                None => "not given".to_owned(),
+            };
+            let is_worth_naming = is_chosen && (value.is_some() || matches!(key, Key::Part | Key::Speed | Key::Memory));
+            let aspect = self.add(
+                format!("{noun} {}", key.name()),
+                if is_worth_naming { Rank::Choice } else { Rank::Detail },
+                holder,
+                text,
+                unknown,
+            );
+            aspect.rank = if is_worth_naming { Rank::Choice } else { aspect.rank };
+        }
+    }
+
+    fn add_node(&mut self, kind: &NodeKind, count: usize, prefix: &str) {
+        let holder = |index: u32| Holder {
+            device: &kind.devices[index as usize],
+            name: format!("{prefix}{}", kind.devices[index as usize].id),
+            count,
+        };
+        let live: Vec<_> = kind
+            .links
+            .iter()
+            .filter(|(a, b, link)| !link.failed && [a, b].iter().all(|&&end| !kind.devices[end as usize].failed))
+            .collect();
+        for index in (0..kind.devices.len() as u32).filter(|&index| !kind.devices[index as usize].failed) {
+            let this = holder(index);
+            self.add_device(&this);
+            let attached = || {
+                live.iter()
+                    .filter(|(a, b, _)| *a == index || *b == index)
+                    .map(|(a, b, link)| (&kind.devices[(a + b - index) as usize], link))
+            };
+            match this.device.kind() {
+                Kind::Gpu => self.add_fabric(
+                    &this,
+                    attached()
+                        .filter(|(_, link)| link.plane == Plane::Fabric)
+                        .map(|(other, link)| (other.kind(), link.as_ref())),
+                    kind,
+                ),
+                Kind::Cpu | Kind::PcieSwitch => {
+                    let mut held: BTreeMap<&str, usize> = BTreeMap::new();
+                    attached()
+                        .filter(|(other, link)| link.plane == Plane::Pcie && !is_incidental(other))
+                        .for_each(|(other, _)| *held.entry(other.noun()).or_default() += 1);
+                    let text = held.iter().map(|(noun, count)| counted(*count, noun)).collect::<Vec<_>>().join(" + ");
+                    self.add(
+                        format!("on each {}", this.device.noun()),
+                        Rank::Layout,
+                        &this,
+                        format!("[{text}]"),
+                        this.device.is_assumed(),
+                    );
+                }
+                _ => {}
+            }
+        }
+        for (a, b, link) in live.iter().filter(|(a, b, link)| {
+            link.plane != Plane::Fabric || [a, b].iter().all(|&&end| kind.devices[end as usize].kind() != Kind::Gpu)
+        }) {
+            self.add_link(link, holder(*a), holder(*b));
+        }
+    }
+
+    /// A capture may not show how a GPU's links are split over switches, so only their total is compared.
+    fn add_fabric<'a>(&mut self, gpu: &Holder, links: impl Iterator<Item = (Kind, &'a Link)>, node: &NodeKind) {
+        let links: Vec<(Kind, &Link)> = links.collect();
+        if let Some((_, first)) = links.first() {
+            let total = first.times(links.iter().map(|(_, link)| link.working()).sum());
+            let text = if links.iter().any(|(kind, _)| *kind == Kind::NvSwitch) {
+                format!("{total}, switched")
+            } else {
+                format!("{total} to {}", counted(links.len(), "peer"))
+            };
+            self.add(
+                "GPU fabric".to_owned(),
+                Rank::Links,
+                gpu,
+                format!("[{text}]"),
+                links.iter().any(|(_, link)| link.assumed),
+            );
+        }
+        self.add(
+            "GPU-to-GPU routing".to_owned(),
+            Rank::Choice,
+            gpu,
+            node.routing.map_or("auto".to_owned(), |transport| transport.to_string()),
+            false,
+        );
+    }
+
+    fn add_link(&mut self, link: &Link, a: Holder, b: Holder) {
+        let (inner, outer) =
+            if (a.device.kind(), a.device.noun()) <= (b.device.kind(), b.device.noun()) { (a, b) } else { (b, a) };
+        let label = format!("{}–{} links", outer.device.noun(), inner.device.noun());
+        let text = if link.working() == 0 { "down".to_owned() } else { link.times(link.working()) };
+        let unknown = link.assumed || link.rate.is_none() || (self.is_captured && is_incidental(outer.device));
+        self.add(
+            label,
+            Rank::Links,
+            &Holder { name: format!("{}:{}", outer.name, inner.name), ..outer },
+            if link.working() > 1 { format!("[{text}]") } else { text },
+            unknown,
+        );
+    }
+
+    /// A port into the ideal network says no more than its NIC's keys, unless it is slower or down.
+    fn add_cables(&mut self, system: &System) {
+        let mut alike: BTreeMap<(u32, u64, u64), (End, End, usize)> = BTreeMap::new();
+        for cable in &system.cables {
+            let (a, b) = (system.device_at(cable.a), system.device_at(cable.b));
+            if !a.failed && !b.failed {
+                alike.entry((cable.link, a.fingerprint, b.fingerprint)).or_insert((cable.a, cable.b, 0)).2 += 1;
+            }
+        }
+        for ((link, ..), (a, b, count)) in alike {
+            let link = &system.cable_types[link as usize];
+            let [a, b] =
+                [a, b].map(|end| system.device_at(end)).map(|device| Holder { device, name: device.id.clone(), count });
+            let is_plain_port = b.device.part().is_none()
+                && !b.device.is_physical()
+                && link.working() > 0
+                && link.rate == a.device.nic().and_then(|nic| nic.speed);
+            if !is_plain_port {
+                self.add_link(link, a, b);
+            }
+        }
+    }
+}
+
+fn is_incidental(device: &Device) -> bool {
+    device.kind() == Kind::Nvme || device.role().is_some_and(|role| role != Role::Compute)
+}

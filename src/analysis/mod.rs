@@ -1,0 +1,21 @@
+//! Routes, contention and metrics. Everything here returns plain data.
+
+pub mod contention;
+pub mod convert;
+pub mod cut;
+pub mod diff;
+pub mod endpoint;
+#[cfg(test)]
+mod laws;
+pub mod limit;
+pub mod load;
+pub mod matrix;
+pub mod metrics;
+pub mod overview;
+pub mod path;
+mod patterns;
+pub mod resource;
+pub mod route;
+mod solve;
+mod symmetry;
+pub mod transfer;

@@ -1,0 +1,116 @@
+//! Efficiency factors and planning constants that belong to no single link.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::model::Protocol;
+use crate::units::{Factor, Latency};
+
+#[derive(Debug, Deserialize)]
+pub struct Cause {
+    pub factor: Factor,
+    pub evidence: String,
+}
+
+macro_rules! factors {
+    ($($cause:ident),+) => {
+        #[derive(Debug, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct Factors {
+            $(pub $cause: Cause,)+
+            framing: Framing,
+            pub transit: Transit,
+            pub tuner: Tuner,
+        }
+
+        impl Factors {
+            pub fn causes(&self) -> Vec<(&'static str, &Cause)> {
+                vec![$((stringify!($cause), &self.$cause)),+]
+            }
+        }
+    };
+}
+
+factors!(
+    peer_through_cpu,
+    peer_across_sockets,
+    staged_duplex,
+    gather,
+    gather_across_nodes,
+    all_to_all,
+    all_to_all_across_nodes,
+    tree,
+    nvls_large,
+    nvls_tree,
+    drive,
+    memory
+);
+
+#[derive(Debug, Deserialize)]
+struct Framing {
+    infiniband: f64,
+    roce: f64,
+    tcp: f64,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Transit {
+    pub cpu: Latency,
+    pub pcie_switch: Latency,
+    pub nvswitch: Latency,
+    pub nic: Latency,
+    pub network_switch: Latency,
+}
+
+/// Microseconds, for each of NCCL's protocols.
+#[derive(Debug, Deserialize)]
+pub struct StepTimes {
+    pub base: [f64; 3],
+    pub fabric: [f64; 3],
+    pub pcie: [f64; 3],
+    pub network: [f64; 3],
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Tuner {
+    pub protocol_share: [f64; 3],
+    pub ring: StepTimes,
+    pub tree: StepTimes,
+    pub nvls: f64,
+    pub nvls_network: f64,
+    pub nvls_least_gpus: usize,
+}
+
+pub static FACTORS: LazyLock<Factors> = LazyLock::new(|| super::embedded(include_str!("../../catalog/factors.toml")));
+
+impl Factors {
+    /// Payload ÷ bits on the wire. An unstated protocol is charged as RoCE, the costlier of the RDMA two.
+    pub fn framing(&self, protocol: Option<Protocol>, mtu: Option<u32>) -> f64 {
+        const LARGEST_RDMA_PAYLOAD: u32 = 4096;
+        const JUMBO_FRAME: u32 = 9000;
+        const TCP_IP_HEADERS: u32 = 40;
+        let mtu = mtu.unwrap_or(JUMBO_FRAME);
+        let rdma_payload = (1 << mtu.ilog2()).min(LARGEST_RDMA_PAYLOAD);
+        let (payload, overhead) = match protocol {
+            Some(Protocol::InfiniBand) => (rdma_payload, self.framing.infiniband),
+            Some(Protocol::Roce) | None => (rdma_payload, self.framing.roce),
+            Some(Protocol::Ethernet) => (mtu - TCP_IP_HEADERS, self.framing.tcp),
+        };
+        f64::from(payload) / (f64::from(payload) + overhead)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn framing_matches_the_published_payload_shares() {
+        let percent = |protocol, mtu| (FACTORS.framing(Some(protocol), Some(mtu)) * 1e4).round() / 100.0;
+        assert_eq!(percent(Protocol::Roce, 1500), 92.59);
+        assert_eq!(percent(Protocol::Roce, 4200), 98.04);
+        assert_eq!(percent(Protocol::Roce, 9000), 98.04);
+        assert_eq!(percent(Protocol::Ethernet, 1500), 94.93);
+    }
+}

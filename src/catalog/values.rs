@@ -1,0 +1,135 @@
+//! Reads the text of a value as its key demands. Files, edits and requirements all come through here.
+
+use toml::de::DeValue;
+
+use super::standards;
+use crate::model::{Key, Value, ValueType};
+use crate::units::number::leading_or_zero;
+use crate::units::{BadValue, Bandwidth, Direction, Latency, Power, Rate, Size};
+
+pub const MAX_COUNT: u32 = 1_000_000;
+const MAX_TEXT: usize = 2000;
+
+/// A TOML string, number or boolean as the text that a user would type for it.
+pub fn scalar_text(value: &DeValue) -> Result<String, BadValue> {
+    match value {
+        DeValue::String(text) => Ok(text.to_string()),
+        DeValue::Boolean(flag) => Ok(flag.to_string()),
+        DeValue::Integer(number) => Ok(i128::from_str_radix(number.as_str(), number.radix())
+            .map_or_else(|_| number.as_str().to_owned(), |n| n.to_string())),
+        DeValue::Float(number) => {
+            Ok(number.as_str().parse::<f64>().map_or_else(|_| number.as_str().to_owned(), |n| n.to_string()))
+        }
+        other => Err(BadValue::new(format!("expected one value, found {}", other.type_str()))),
+    }
+}
+
+pub fn parse(key: Key, text: &str) -> Result<Value, BadValue> {
+    let text = text.trim();
+    Ok(match key.value_type() {
+        ValueType::Text => Value::Text(plain_text(text)?),
+        ValueType::FlagOrUnknown if text.eq_ignore_ascii_case("unknown") => Value::unknown(),
+        ValueType::Flag | ValueType::FlagOrUnknown => Value::Flag(flag(text)?),
+        ValueType::Choice(choices) => {
+            let typed = text.replace(['_', ' '], "-");
+            Value::text(
+                choices
+                    .iter()
+                    .find(|choice| choice.eq_ignore_ascii_case(&typed))
+                    .ok_or_else(|| BadValue::unknown(&format!("`{}`", key.name()), text, choices))?,
+            )
+        }
+        ValueType::Count(least) => match text.parse() {
+            Ok(count) if (least..=MAX_COUNT).contains(&count) => Value::Count(count),
+            _ => {
+                return Err(BadValue::new(format!(
+                    "`{}` must be a whole number from {least} to the limit of {MAX_COUNT}, not `{text}`",
+                    key.name()
+                )));
+            }
+        },
+        ValueType::Amount => Value::Number(bare_number(text)?),
+        ValueType::Fraction => Value::Number(fraction(text)?),
+        ValueType::Ratio => Value::Number(ratio(text)?),
+        ValueType::LinkRate => {
+            let rate = Rate::parse(text)?;
+            if rate.in_bits { Value::Port(rate.one_way()?) } else { Value::OneWay(rate.one_way()?) }
+        }
+        ValueType::PortRate => Value::Port(port_rate(text)?),
+        ValueType::PoolRate => Value::Pool(Rate::parse(text)?.undirected()?),
+        ValueType::ReadRate => match Rate::parse(text)? {
+            Rate { direction: Some(Direction::Bidirectional), .. } => {
+                return Err(BadValue::new("a read rate is one-way"));
+            }
+            rate => Value::OneWay(rate.value),
+        },
+        ValueType::Size => Value::Size(Size::parse(text)?),
+        ValueType::Latency => Value::Latency(Latency::parse(text)?),
+        ValueType::Power => Value::Power(Power::parse(text)?),
+        ValueType::Pcie => Value::Pcie(standards::parse_pcie(text)?),
+        ValueType::Link => Value::Link(standards::parse_link(text)?),
+        ValueType::Memory => Value::Memory(standards::parse_memory(text)?),
+        ValueType::NvLinkGeneration => Value::Link(standards::parse_nvlink_generation(text)?),
+        ValueType::Address => Value::text(text.parse::<crate::model::PciAddress>()?),
+    })
+}
+
+/// Control characters could steer a terminal or break XML, so no text holds any. Line breaks become spaces.
+pub fn plain_text(text: &str) -> Result<String, BadValue> {
+    if text.len() > MAX_TEXT {
+        return Err(BadValue::new(format!("this text is past the limit of {MAX_TEXT} bytes")));
+    }
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(BadValue::new("this text is not valid UTF-8").help("save the file as UTF-8"));
+    }
+    match text.chars().find(|c| (c.is_control() && !c.is_whitespace()) || matches!(c, '\u{fffe}' | '\u{ffff}')) {
+        Some(c) => Err(BadValue::new(format!("text may not hold the control character {}", c.escape_unicode()))),
+        None => Ok(text.split_whitespace().collect::<Vec<_>>().join(" ")),
+    }
+}
+
+fn flag(text: &str) -> Result<bool, BadValue> {
+    match text.to_lowercase().as_str() {
+        "true" | "on" | "yes" => Ok(true),
+        "false" | "off" | "no" => Ok(false),
+        _ => Err(BadValue::new(format!("expected `true` or `false`, found `{text}`"))),
+    }
+}
+
+fn bare_number(text: &str) -> Result<f64, BadValue> {
+    match leading_or_zero(text)? {
+        (number, "") => Ok(number),
+        _ => Err(BadValue::new(format!("`{text}` is not a plain number"))),
+    }
+}
+
+fn fraction(text: &str) -> Result<f64, BadValue> {
+    let value = match text.strip_suffix('%') {
+        Some(percent) => bare_number(percent)? / 100.0,
+        None => bare_number(text)?,
+    };
+    if (0.001..=1.0).contains(&value) {
+        Ok(value)
+    } else {
+        Err(BadValue::new(format!("`{text}` is not a share between 0 and 1")).help("write it like `0.9` or `\"90%\"`"))
+    }
+}
+
+fn ratio(text: &str) -> Result<f64, BadValue> {
+    let (down, up) = text.split_once(':').unwrap_or((text, "1"));
+    let value = bare_number(down)? / bare_number(up)?;
+    if (1.0..=1000.0).contains(&value) {
+        Ok(value)
+    } else {
+        Err(BadValue::new(format!("`{text}` is not a ratio from 1 to 1000"))
+            .help("write downlinks ÷ uplinks, like `3` or `\"3:1\"`"))
+    }
+}
+
+/// Tries a rate first, since that is the usual form and its errors say the most.
+fn port_rate(text: &str) -> Result<Bandwidth, BadValue> {
+    Rate::parse(text).and_then(Rate::one_way).or_else(|error| {
+        let standard = standards::parse_link(text).ok().filter(|link| link.width == 1);
+        standard.and_then(|link| link.rate()).ok_or(error)
+    })
+}

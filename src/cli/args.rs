@@ -1,0 +1,57 @@
+//! The list of commands.
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use super::Status;
+use super::commands::{compare, explore, reference};
+
+const FIRST_STEPS: &str = "\
+Try first:
+  topo analyze hgx-h100              where is the bottleneck?
+  topo diff l40s-2-2-4 hgx-a100      how do two systems compare?
+  topo list                          the built-in systems";
+
+/// Finds the bottleneck of a GPU server or cluster, and the bandwidth to expect.
+#[derive(Debug, Parser)]
+#[command(name = "topo", version, after_help = FIRST_STEPS, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+macro_rules! commands {
+    ($($variant:ident($arguments:ty),)+) => {
+        #[derive(Debug, Subcommand)]
+        enum Command {
+            $($variant($arguments)),+
+        }
+
+        impl Command {
+            fn run(self) -> Result<Status> {
+                match self {
+                    $(Self::$variant(command) => command.run()),+
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Analyze(explore::Analyze),
+    Path(explore::Path),
+    Matrix(explore::Matrix),
+    Load(explore::Load),
+    Diff(compare::Diff),
+    Convert(reference::Convert),
+    List(reference::List),
+}
+
+impl Cli {
+    pub fn run(self) -> Result<Status> {
+        match self.command {
+            Some(command) => command.run(),
+            None => super::output::print(&<Self as clap::CommandFactory>::command().render_help().ansi().to_string()),
+        }
+    }
+}

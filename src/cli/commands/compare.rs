@@ -1,0 +1,67 @@
+//! Commands that hold systems against each other.
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::diff;
+use crate::cli::Status;
+use crate::cli::options::Reading;
+use crate::cli::output::Output;
+use crate::model::System;
+use crate::report;
+use crate::units::BadValue;
+
+/// Compare systems, or one system before and after edits
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo diff l40s-2-2-4 hgx-a100
+  topo diff hgx-a100 --set 'nic*.speed=400Gbps'
+  topo diff quote.toml delivered.xml --exit-code
+  topo diff fleet/*.xml")]
+pub struct Diff {
+    /// Files, built-ins or captures; ratios are over the first
+    #[arg(value_name = "SYSTEM", required = true)]
+    systems: Vec<String>,
+    /// Exit with 1 if the hardware differs; names and prices do not count
+    #[arg(long)]
+    exit_code: bool,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Diff {
+    pub fn run(self) -> Result<Status> {
+        let edits = &self.reading.edits;
+        let (labels, systems): (Vec<String>, Vec<System>) = match &self.systems[..] {
+            [_] if !edits.any() => {
+                return Err(BadValue::new("one system is nothing to compare")
+                    .help("name a second, or add an edit such as --set 'nic*.speed=400Gbps'")
+                    .into());
+            }
+            [name] => {
+                let plan = self.reading.unedited(name)?;
+                // `--nodes` with other edits says where they happen; alone it is the change.
+                let before = if edits.change_hardware() { edits.copies(plan.clone())? } else { plan.clone() };
+                (vec!["before".to_owned(), "after".to_owned()], vec![before.build()?, edits.apply(plan)?.build()?])
+            }
+            names => (labels(names), names.iter().map(|name| self.reading.system(name)).collect::<Result<_, _>>()?),
+        };
+        let diff = diff::diff(&systems.iter().collect::<Vec<_>>());
+        self.output.print(&report::diff::report(&diff, &labels, self.output.units))?;
+        Ok(Status::objecting_if(self.exit_code && diff.differs()))
+    }
+}
+
+/// File names without their folders, unless that makes two the same.
+fn labels(names: &[String]) -> Vec<String> {
+    let short = |name: &String| {
+        std::path::Path::new(name).file_name().map_or(name.clone(), |name| name.to_string_lossy().into_owned())
+    };
+    let is_clear = |name: &String| names.iter().all(|other| other == name || short(other) != short(name));
+    names
+        .iter()
+        .map(|name| if is_clear(name) { short(name) } else { name.clone() }.replace(char::is_control, " "))
+        .collect()
+}

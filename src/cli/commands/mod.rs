@@ -1,0 +1,5 @@
+//! Each command's arguments, and the few lines that run it.
+
+pub mod compare;
+pub mod explore;
+pub mod reference;

@@ -1,0 +1,49 @@
+//! Commands that need no system.
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::convert;
+use crate::cli::Status;
+use crate::cli::options::one_of;
+use crate::cli::output::Output;
+use crate::report::{self, list::Topic};
+
+/// Say what a datasheet figure or a link standard means
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo convert 'NVLink 4 x18'
+  topo convert 400Gbps
+  topo convert DDR5-4800")]
+pub struct Convert {
+    /// Such as '600 GB/s bidirectional', 'PCIe 5.0 x16' or 'HBM3e 8 GT/s'
+    #[arg(value_name = "RATE-OR-STANDARD", required = true)]
+    words: Vec<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Convert {
+    pub fn run(self) -> Result<Status> {
+        self.output.print(&report::convert::report(&convert::convert(&self.words.join(" "))?, self.output.units))
+    }
+}
+
+/// List the built-in systems, or another part of the catalog
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo list
+  topo list parts")]
+pub struct List {
+    /// What to list
+    #[arg(value_parser = one_of::<Topic>(), ignore_case = true, default_value = "systems")]
+    topic: Topic,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl List {
+    pub fn run(self) -> Result<Status> {
+        self.output.print(&report::list::report(self.topic, self.output.units))
+    }
+}

@@ -1,0 +1,108 @@
+//! Flags that many commands share.
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::input::{Action, Edit, Error, Loader, Plan, limits};
+use crate::model::{Named, Place, System};
+
+/// Lists the choices in `--help` and in completions, and takes them as a file would.
+pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    let spellings = |name: &&'static str| {
+        clap::builder::PossibleValue::new(*name).aliases([
+            name.replace('-', "_"),
+            name.replace(['-', '_'], ""),
+            name.replace('_', "-"),
+        ])
+    };
+    PossibleValuesParser::new(T::NAMES.iter().map(spellings)).try_map(|text| T::from_name(&text))
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "What if")]
+pub struct Edits {
+    /// Change a key: 'nic*.speed=400Gbps', 'gpu0:sw0.trained=PCIe 4.0 x8'
+    #[arg(long, value_name = "SELECTOR.KEY=VALUE")]
+    set: Vec<String>,
+    /// Take devices or links out, as if never fitted
+    #[arg(long, value_name = "SELECTOR")]
+    remove: Vec<String>,
+    /// Break devices or links: nvswitch0, n3/nic0, gpu0:gpu1@nvlink
+    #[arg(long, value_name = "SELECTOR")]
+    fail: Vec<String>,
+    /// Make a cluster of N copies, named n0, n1, …
+    #[arg(long, value_name = "N")]
+    nodes: Option<usize>,
+}
+
+impl Edits {
+    pub fn any(&self) -> bool {
+        self.nodes.is_some() || [&self.set, &self.remove, &self.fail].iter().any(|edits| !edits.is_empty())
+    }
+
+    pub fn copies(&self, plan: Plan) -> Result<Plan, Error> {
+        match self.nodes.filter(|&count| count != 1) {
+            Some(count) => {
+                Ok(plan.replicated(count).map_err(|error| error.at(&Place::argument("--nodes", &count.to_string())))?)
+            }
+            None => Ok(plan),
+        }
+    }
+
+    pub fn apply(&self, plan: Plan) -> Result<Plan, Error> {
+        let mut plan = self.copies(plan)?;
+        limits::EDITS.check(self.set.len() + self.remove.len() + self.fail.len())?;
+        let mut errors = Error::default();
+        for (action, texts) in [(Action::Remove, &self.remove), (Action::Set, &self.set), (Action::Fail, &self.fail)] {
+            for text in texts {
+                errors.note(plan.edit(&Edit::flag(action, text)));
+            }
+        }
+        errors.or(plan)
+    }
+
+    /// Whether there is more than `--nodes`.
+    pub fn change_hardware(&self) -> bool {
+        [&self.set, &self.remove, &self.fail].iter().any(|edits| !edits.is_empty())
+    }
+}
+
+/// How to read a SYSTEM, and what to change in it.
+#[derive(Debug, Args)]
+pub struct Reading {
+    #[command(flatten)]
+    pub edits: Edits,
+}
+
+impl Reading {
+    pub fn unedited(&self, name: &str) -> Result<Plan, Error> {
+        Loader::default().system(name)
+    }
+
+    pub fn plan(&self, name: &str) -> Result<Plan, Error> {
+        self.edits.apply(self.unedited(name)?)
+    }
+
+    pub fn system(&self, name: &str) -> Result<System, Error> {
+        self.plan(name)?.build()
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct Subject {
+    /// A TOML file, a built-in (`topo list`), a capture, or - for standard input
+    #[arg(value_name = "SYSTEM")]
+    pub name: String,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+impl Subject {
+    pub fn plan(&self) -> Result<Plan, Error> {
+        self.reading.plan(&self.name)
+    }
+
+    pub fn system(&self) -> Result<System, Error> {
+        self.reading.system(&self.name)
+    }
+}

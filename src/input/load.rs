@@ -1,0 +1,87 @@
+//! Finds what a SYSTEM argument, `extends` or `topology` names, and reads it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::fields::Word;
+use super::{Error, Plan, limits, source, topology};
+use crate::catalog::builtins;
+use crate::model::Source;
+use crate::units::{BadValue, names};
+
+#[derive(Debug, Default)]
+pub struct Loader {
+    /// The files being read, outermost first.
+    open: Vec<PathBuf>,
+    /// Each file is read once, however often it is named.
+    done: HashMap<PathBuf, Arc<Plan>>,
+}
+
+impl Loader {
+    /// A file, `-` or a built-in's name. A file of that name goes first.
+    pub fn system(&mut self, name: &str) -> Result<Plan, Error> {
+        let path = Path::new(name);
+        if name == "-" {
+            return self.read(&source::read(path, limits::FILE_BYTES)?);
+        }
+        self.find(name, path, builtins::find(name).filter(|_| !path.is_file()), None).map(Arc::unwrap_or_clone)
+    }
+
+    pub fn read(&mut self, source: &Arc<Source>) -> Result<Plan, Error> {
+        topology::read(source, None, self)
+    }
+
+    /// What `extends` or `topology` names. A built-in goes first, so that a file means the same in any folder.
+    pub(super) fn referenced(&mut self, word: &Word, key: &str) -> Result<Arc<Plan>, Error> {
+        self.find(&word.text, &beside(word), builtins::find(&word.text), Some((word, key)))
+    }
+
+    fn find(
+        &mut self,
+        name: &str,
+        path: &Path,
+        builtin: Option<&builtins::Builtin>,
+        reference: Option<(&Word, &str)>,
+    ) -> Result<Arc<Plan>, Error> {
+        let place = reference.map(|(word, _)| &word.place);
+        if builtin.is_none() && !path.exists() {
+            let near = names::nearest(name, builtins::ALL.iter().map(|builtin| builtin.name))
+                .map_or(String::new(), |near| format!("did you mean `{near}`? "));
+            return Err(BadValue::new(format!("`{name}` is neither a file nor a built-in system"))
+                .help(near + "`topo list` shows the built-in ones")
+                .at(place)
+                .into());
+        }
+        let identity = builtin
+            .map_or_else(|| path.canonicalize().unwrap_or_else(|_| path.to_owned()), |builtin| builtin.name.into());
+        if let Some(plan) = self.done.get(&identity) {
+            return Ok(plan.clone());
+        }
+        if let Some((_, key)) = reference.filter(|_| self.open.contains(&identity)) {
+            return Err(BadValue::new(format!("`{key}` goes in a circle: `{name}` is already being read"))
+                .at(place)
+                .into());
+        }
+        limits::FILE_NESTING.check(self.open.len() + 1).map_err(|error| error.at(place))?;
+        let source = match builtin {
+            Some(builtin) => source::from_text(builtin.name, builtin.text),
+            None => source::read(path, limits::FILE_BYTES).map_err(|error| error.at(place))?,
+        };
+        self.open.push(identity.clone());
+        let plan = self.read(&source).map(Arc::new);
+        self.open.pop();
+        if let (Ok(plan), Some(_)) = (&plan, reference) {
+            self.done.insert(identity, plan.clone());
+        }
+        plan
+    }
+}
+
+/// A path written in a file is relative to that file.
+pub(super) fn beside(word: &Word) -> PathBuf {
+    let source = &word.place.source;
+    let folder = Path::new(&source.name).parent().filter(|folder| source.is_file && !folder.as_os_str().is_empty());
+    // The leading dot also keeps `-` from meaning standard input.
+    folder.unwrap_or(Path::new(".")).join(&word.text)
+}

@@ -1,0 +1,25 @@
+//! Reads files, captures and edits into a [`Plan`], and checks that into a [`crate::model::System`].
+
+mod edit;
+mod fields;
+pub mod limits;
+mod load;
+mod network;
+mod parts;
+mod plan;
+mod problem;
+mod resolve;
+mod selector;
+pub mod source;
+mod topology;
+mod wiring;
+
+pub use edit::{Action, Edit};
+pub use load::Loader;
+pub use plan::Plan;
+pub use problem::{Error, Problem};
+pub use selector::Selector;
+pub use wiring::spread;
+
+/// The version of the topology, spec and parts formats.
+pub const FORMAT: u32 = 1;

@@ -1,0 +1,34 @@
+//! Finds the bottleneck of a GPU server or cluster, and the bandwidth to expect.
+//!
+//! ```
+//! let system = topo::System::load("hgx-a100")?;
+//! let nvlink = system.path("gpu0", "gpu1")?.bidirectional().unwrap();
+//! assert_eq!(nvlink.nominal.gb_per_s(), 600.0);
+//!
+//! // A 400 Gb/s port is faster than the PCIe 4.0 slot that it sits in.
+//! let upgraded = system.set("nic*.speed=400Gbps")?;
+//! let network = upgraded.analyze().bandwidth("gpu_to_network")?.unwrap();
+//! assert_eq!(network.nominal.gb_per_s(), 32.0);
+//! # Ok::<(), topo::Error>(())
+//! ```
+//!
+//! Each result's `to_json` holds all that the command of the same name prints with `--json`.
+#![warn(missing_docs)]
+#![allow(dead_code, unused_imports)]
+
+mod analysis;
+mod api;
+mod catalog;
+mod cli;
+mod input;
+mod model;
+mod report;
+mod units;
+
+pub use api::{Analysis, Comparison, Path, System, compare};
+pub use input::Error;
+pub use units::{Bandwidth, Figure};
+
+/// The `topo` binary's entry point, and no part of the library's interface.
+#[doc(hidden)]
+pub use cli::run as run_command_line;

@@ -1,0 +1,77 @@
+use super::{Family, LinkType, Place, Settings};
+use crate::units::Bandwidth;
+use crate::units::number::plain;
+
+/// What a link is for, which decides the routes that may use it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Plane {
+    Pcie,
+    /// A GPU's NVLink, C2C or xGMI connection to a CPU.
+    Host,
+    Socket,
+    /// The scale-up fabric.
+    Fabric,
+    Network,
+}
+
+/// One or more parallel full-duplex links between two devices.
+#[derive(Debug, Clone)]
+pub struct Link {
+    pub plane: Plane,
+    /// One link as written: the slot or cable.
+    pub slot: LinkType,
+    /// What the slot and both ends allow.
+    pub capable: LinkType,
+    /// What it runs at.
+    pub running: LinkType,
+    /// One-way, of each link as it runs.
+    pub rate: Option<Bandwidth>,
+    /// The same if it ran at what it is capable of.
+    pub capable_rate: Option<Bandwidth>,
+    pub count: u32,
+    /// How many of `count` were found down.
+    pub down: u32,
+    /// The user's own expected ÷ nominal.
+    pub efficiency: Option<f64>,
+    /// Payload ÷ bits on the wire, for networks.
+    pub framing: f64,
+    pub assumed: bool,
+    /// Failed as a what-if, which unlike `down` is no finding.
+    pub failed: bool,
+    pub settings: Settings,
+    /// Equal for links that no bandwidth figure can tell apart.
+    pub fingerprint: u64,
+    pub place: Option<Place>,
+}
+
+impl Link {
+    pub fn family(&self) -> Family {
+        self.running.family()
+    }
+
+    pub fn working(&self) -> u32 {
+        if self.failed { 0 } else { self.count - self.down }
+    }
+
+    /// One-way, over all working links.
+    pub fn capacity(&self) -> Option<Bandwidth> {
+        self.rate.map(|rate| rate * f64::from(self.working()))
+    }
+
+    /// One of the links: `PCIe 4.0 x16`, `NVLink 3`, `100 Gb/s port`.
+    pub fn name(&self) -> String {
+        match (self.plane, self.rate) {
+            (Plane::Network, Some(rate)) => format!("{} Gb/s port", plain(rate.gbit_per_s())),
+            (Plane::Network, None) => "port of unknown speed".to_owned(),
+            (_, Some(rate)) if self.rate != self.running.rate() => {
+                format!("{} at {} GB/s", self.running, plain(rate.gb_per_s()))
+            }
+            _ => self.running.to_string(),
+        }
+    }
+
+    /// `12 × NVLink 3`.
+    pub fn times(&self, count: u32) -> String {
+        if count == 1 { self.name() } else { format!("{count} × {}", self.name()) }
+    }
+}

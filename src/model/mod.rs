@@ -1,0 +1,27 @@
+//! Hardware as plain data: devices, links, and the clusters made of them. No I/O.
+
+mod address;
+mod device;
+mod fold;
+mod graph;
+mod key;
+mod link;
+mod place;
+pub mod refine;
+mod settings;
+mod standard;
+mod system;
+mod vocabulary;
+
+pub use address::PciAddress;
+pub use device::{Cpu, Device, Gpu, Hardware, Memory, Nic, Nvme, PcieSwitch, Switch};
+pub use fold::{Fold, NodeClass, Scope};
+pub use graph::{DeviceId, Graph, LinkId};
+pub use key::{Key, Table, ValueType};
+pub use link::{Link, Plane};
+pub use place::{Place, Source};
+pub use settings::{Settings, Value};
+pub use standard::{Family, LinkFactors, LinkStandard, LinkType, MemoryStandard, MemoryType, PcieSupport};
+pub use system::{Cable, End, Header, NetworkSummary, Node, NodeId, NodeKind, System, Tier, Waiver};
+pub(crate) use vocabulary::named_enum;
+pub use vocabulary::{Class, Kind, Layout, Named, PeerReach, Protocol, Role, Transport};

@@ -1,0 +1,150 @@
+//! A whole system. One machine is a cluster of one node, and nodes that are alike share one description.
+
+use std::sync::{Arc, OnceLock};
+
+use super::fold::Skeleton;
+use super::{Device, Kind, Layout, Link, Place, Transport};
+use crate::units::Bandwidth;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(pub u32);
+
+#[derive(Debug, Clone)]
+pub struct Node {
+    /// Empty for a single machine.
+    pub name: Arc<str>,
+    pub kind: u32,
+}
+
+/// The inside of a node.
+#[derive(Debug, Default)]
+pub struct NodeKind {
+    pub devices: Vec<Arc<Device>>,
+    /// Indices into `devices`.
+    pub links: Vec<(u32, u32, Arc<Link>)>,
+    pub routing: Option<Transport>,
+}
+
+impl NodeKind {
+    pub fn working(&self, kind: Kind) -> impl Iterator<Item = &Device> {
+        self.devices.iter().map(Arc::as_ref).filter(move |device| device.kind() == kind && !device.failed)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum End {
+    /// A node, and a device by its index in that node's kind.
+    Device(NodeId, u32),
+    Switch(u32),
+}
+
+/// A link that leaves a node, or joins two switches outside.
+#[derive(Debug, Clone, Copy)]
+pub struct Cable {
+    pub a: End,
+    pub b: End,
+    /// Index into [`System::cable_types`].
+    pub link: u32,
+    /// Tells apart the ports of one NIC that go to the same place.
+    pub port: u32,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Header {
+    pub name: String,
+    pub description: Option<String>,
+    pub currency: Option<String>,
+    /// The stated total, else the sum of the prices given.
+    pub price: Option<f64>,
+    pub is_captured: bool,
+    pub is_virtual: bool,
+    pub is_partial: bool,
+    pub waivers: Vec<Waiver>,
+}
+
+/// An excuse for a rule or a requirement.
+#[derive(Debug, Clone)]
+pub struct Waiver {
+    pub rule: Option<String>,
+    pub requirement: Option<String>,
+    /// Selectors; none means every device.
+    pub devices: Vec<String>,
+    pub reason: String,
+    pub place: Place,
+}
+
+/// The network that was generated for the ports that no link names.
+#[derive(Debug, Clone)]
+pub struct NetworkSummary {
+    pub layout: Layout,
+    pub switch: Option<String>,
+    pub oversubscription: f64,
+    pub speed: Option<Bandwidth>,
+    /// From the leaves up.
+    pub tiers: Vec<Tier>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Tier {
+    pub name: String,
+    pub switches: usize,
+    /// To the tier below, or to the nodes.
+    pub cables: usize,
+}
+
+#[derive(Debug)]
+pub struct System {
+    pub header: Header,
+    pub kinds: Vec<NodeKind>,
+    pub nodes: Vec<Node>,
+    pub switches: Vec<Arc<Device>>,
+    pub cables: Vec<Cable>,
+    pub cable_types: Vec<Arc<Link>>,
+    pub network: NetworkSummary,
+    /// Off only to test that symmetry changes no result.
+    pub use_symmetry: bool,
+    pub skeleton: OnceLock<Skeleton>,
+}
+
+impl System {
+    pub fn is_cluster(&self) -> bool {
+        self.nodes.len() > 1
+    }
+
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+
+    pub fn kind_of(&self, id: NodeId) -> &NodeKind {
+        &self.kinds[self.node(id).kind as usize]
+    }
+
+    pub fn device_at(&self, end: End) -> &Device {
+        match end {
+            End::Device(node, index) => &self.kind_of(node).devices[index as usize],
+            End::Switch(index) => &self.switches[index as usize],
+        }
+    }
+
+    /// Each kind of node with how many there are.
+    pub fn census(&self) -> impl Iterator<Item = (&NodeKind, usize)> {
+        let mut counts = vec![0; self.kinds.len()];
+        self.nodes.iter().for_each(|node| counts[node.kind as usize] += 1);
+        self.kinds.iter().zip(counts)
+    }
+
+    /// Every distinct physical device with how many of it there are, failed ones too.
+    pub fn inventory(&self) -> impl Iterator<Item = (&Device, usize)> {
+        let inside =
+            self.census().flat_map(|(kind, nodes)| kind.devices.iter().map(move |device| (device.as_ref(), nodes)));
+        inside.chain(self.switches.iter().map(|switch| (switch.as_ref(), 1))).filter(|(device, _)| device.is_physical())
+    }
+
+    pub fn total_gpus(&self) -> usize {
+        self.census().map(|(kind, nodes)| kind.working(Kind::Gpu).count() * nodes).sum()
+    }
+}

@@ -1,0 +1,241 @@
+//! The main report: one screen, the answer first.
+
+use serde_json::json;
+
+use super::document::{Document, Table, capitalised};
+use super::units::{ASSUMED_MEANING, marked, times};
+use super::{Report, Units, json};
+use crate::analysis::limit::{Limit, Site};
+use crate::analysis::metrics::{Metric, MetricId, Metrics};
+use crate::analysis::overview::Overview;
+use crate::model::Named;
+use crate::units::number::{counted, plain};
+use crate::units::{Figure, names};
+
+pub fn report(overview: &Overview, units: Units) -> Report {
+    let mut document = Document::default();
+    document.title(title(overview, units));
+    headline(&mut document, overview, units);
+    document.table(table(&overview.metrics, units));
+    small_print(&mut document, overview, units);
+    let bottleneck = overview
+        .slowest
+        .first()
+        .and_then(|&id| Some((id, overview.metrics.get(id)?)))
+        .filter(|_| !overview.header.is_virtual);
+    let json = json!({
+        "name": overview.header.name,
+        "currency": overview.header.currency,
+        "limited_by": bottleneck.map(|(id, metric)| json!({"metric": id.name(), "bottleneck": json::names(metric.limit.as_ref()), "next": json::next(metric.next.as_ref())})),
+        "metrics": json::metrics(&overview.metrics),
+        "not_given": overview.omissions.iter().map(|omission| json!({"devices": omission.devices, "keys": omission.keys})).collect::<Vec<_>>(),
+    });
+    Report { document, json }
+}
+
+pub fn title(overview: &Overview, units: Units) -> String {
+    let value = |id| overview.metrics.get(id).map(|metric| units.reading(metric.reading, None));
+    let mut parts: Vec<String> = overview.contents.iter().map(|(noun, count)| counted(*count, noun)).collect();
+    if let Some(memory) = value(MetricId::HostMemory).filter(|_| overview.nodes_alike) {
+        parts.insert(1, format!("{memory} RAM"));
+    }
+    let scale = match (value(MetricId::NodeCount), value(MetricId::TotalGpuCount)) {
+        (Some(nodes), Some(gpus)) if overview.network.is_some() && overview.nodes_alike => {
+            format!("{gpus} GPUs in {nodes} nodes, each with ")
+        }
+        (Some(nodes), _) if overview.network.is_some() => format!("{nodes} nodes with in all "),
+        _ => String::new(),
+    };
+    let (name, contents) = (&overview.header.name, format!("{scale}{}", parts.join(", ")));
+    let fits = name.chars().count() + contents.len() + 3 <= super::text::WIDTH;
+    format!("{name}{}{contents}", if fits { " · " } else { "\n" })
+}
+
+/// What is slow, in a few words.
+pub fn place_of(id: MetricId, limit: Option<&Limit>) -> &'static str {
+    match (id, limit.map(|limit| limit.site)) {
+        (MetricId::GpuToGpu, _) => "GPU to GPU",
+        (MetricId::HostToGpuAll, _) => "host to GPU",
+        (MetricId::NodeToNode, _) => "node to node",
+        (_, Some(Site::Port | Site::Card)) => "the network",
+        _ => "the way to the network",
+    }
+}
+
+fn headline(document: &mut Document, overview: &Overview, units: Units) {
+    let metrics = &overview.metrics;
+    let mut ways = overview.slowest.iter().filter_map(|&id| Some((id, metrics.get(id)?, metrics.figure(id)?)));
+    let Some((id, metric, figure)) = ways.next() else {
+        let has_gpus = overview.contents.iter().any(|(noun, _)| *noun == "GPU");
+        return document.lead(if has_gpus {
+            "No bottleneck can be named: no route to a GPU has a known rate."
+        } else {
+            "There is no GPU, and so no bottleneck to find."
+        });
+    };
+    if overview.header.is_virtual {
+        return document
+            .lead("No bottleneck is named: this is a virtual machine, whose PCIe tree and speeds may be made up.");
+    }
+    let place = place_of(id, metric.limit.as_ref());
+    if let Some(limit) = metric.limit.as_ref().filter(|limit| limit.site == Site::NoRoute) {
+        return document
+            .lead(format!("Bottleneck: {place}. There is no route at all for {}.", names::summary(&limit.names)));
+    }
+    let rate = format!("{} one-way", units.rate(figure.nominal));
+    let is_shared = |alone| metrics.figure(alone).is_some_and(|alone| figure.nominal.below(alone.nominal));
+    let what = match id {
+        MetricId::GpuToGpu => format!("The slowest pair gets {rate}"),
+        MetricId::NodeToNode => format!("The slowest pair in different nodes gets {rate}"),
+        MetricId::HostToGpuAll if is_shared(MetricId::HostToGpu) => {
+            format!("With all copying at once, each GPU gets {rate}")
+        }
+        MetricId::HostToGpuAll => format!("A GPU reads host memory at {rate}"),
+        _ if is_shared(MetricId::GpuToNetwork) => format!("With all sending at once, a GPU leaves the node at {rate}"),
+        _ => format!("A GPU leaves the node at {rate}"),
+    };
+    let opening = if metric.assumed { "Likely bottleneck, on assumed figures" } else { "Bottleneck" };
+    document.lead(format!("{opening}: {place}. {what}{}.", against_the_fabric(metrics, figure)));
+    let runner_up =
+        ways.find(|(other, _, slower)| figure.nominal.below(slower.nominal) && *other != MetricId::NodeToNode);
+    let then = runner_up.map(|(id, metric, figure)| {
+        format!(
+            " Next slowest is {}, at {}{}.",
+            place_of(id, metric.limit.as_ref()),
+            units.rate(figure.nominal),
+            if id == MetricId::GpuToGpu { "" } else { " for each GPU" }
+        )
+    });
+    document.text(format!("{}{}", what_would_help(metric, units), then.unwrap_or_default()).trim().to_owned());
+}
+
+fn against_the_fabric(metrics: &Metrics, figure: Figure) -> String {
+    let Some(best) = metrics.get(MetricId::GpuToGpuBest) else { return String::new() };
+    let ratio = best.figure().map_or(1.0, |best| best.nominal / figure.nominal);
+    let fabric = ["NVLink", "xGMI"]
+        .into_iter()
+        .find(|fabric| best.limit.as_ref().is_some_and(|limit| limit.hardware.contains(fabric)));
+    if ratio < 1.2 {
+        String::new()
+    } else {
+        format!(", {} slower than {}", times(ratio), fabric.unwrap_or("the best GPU pair"))
+    }
+}
+
+fn what_would_help(metric: &Metric, units: Units) -> String {
+    let Some(limit) = &metric.limit else { return String::new() };
+    match &metric.next {
+        Some(next) if matches!(limit.site, Site::Port | Site::Card) => {
+            let in_bits =
+                if units == Units::Bits { String::new() } else { format!(" ({} Gb/s)", plain(next.rate.gbit_per_s())) };
+            format!(
+                "Faster NICs help up to {}{in_bits}, where {} becomes the limit.",
+                units.rate(next.rate),
+                next.limit.in_words()
+            )
+        }
+        Some(next) => format!(
+            "The limit is {}. Lifting it helps up to {}, where {} takes over.",
+            limit.in_words(),
+            units.rate(next.rate),
+            next.limit.in_words()
+        ),
+        None => format!("The limit is {}.", limit.in_words()),
+    }
+}
+
+pub fn table(metrics: &Metrics, units: Units) -> Table {
+    use MetricId::*;
+    let mut table = Table::new([
+        &format!("{} per GPU", units.symbol()),
+        ">one-way",
+        ">bidirectional",
+        ">expected",
+        ">all at once",
+        "limited by",
+    ]);
+    let pairs_differ = metrics
+        .figure(GpuToGpu)
+        .zip(metrics.figure(GpuToGpuBest))
+        .is_some_and(|(slowest, best)| slowest.nominal.below(best.nominal) || slowest.expected.below(best.expected));
+    let rows = [
+        (if pairs_differ { "GPU → GPU, worst" } else { "GPU → GPU" }, Some(GpuToGpu), None),
+        ("GPU → GPU, best", Some(GpuToGpuBest).filter(|_| pairs_differ), None),
+        ("Host → GPU", Some(HostToGpu), Some(HostToGpuAll)),
+        ("GPU → NIC", Some(GpuToNic), None),
+        ("GPU → network", Some(GpuToNetwork), Some(GpuToNetworkAll)),
+        ("Node → node", Some(NodeToNode), None),
+        ("Storage → GPU", None, Some(StorageToGpuAll)),
+        ("GPU RAM (shared)", Some(GpuMemoryBandwidth), None),
+        ("Host RAM (shared)", Some(HostMemoryBandwidth), None),
+        ("Bisection (total)", Some(Bisection), None),
+    ];
+    for (label, alone, together) in rows {
+        let [alone, together] = [alone, together].map(|id| metrics.get(id?));
+        let Some(either) = alone.or(together) else { continue };
+        let cell = |metric: Option<&Metric>, text: &dyn Fn(&Metric) -> Option<String>| {
+            metric
+                .and_then(|metric| {
+                    Some(marked(
+                        format!("{}{}", if metric.upper_bound { "≤" } else { "" }, text(metric)?),
+                        metric.assumed,
+                    ))
+                })
+                .unwrap_or_default()
+        };
+        let nominal = |metric: &Metric| Some(units.number(metric.figure()?.nominal));
+        let limiting = together
+            .filter(|together| together.reading.number() < either.reading.number().map(|alone| alone * (1.0 - 1e-6)))
+            .unwrap_or(either);
+        table.row([
+            label.to_owned(),
+            cell(alone, &nominal),
+            cell(alone, &|metric| Some(units.number(metric.bidirectional()?.nominal))),
+            cell(alone, &|metric| Some(units.expected(metric.figure()?))),
+            cell(together, &nominal),
+            limiting.limit.as_ref().map_or(String::new(), Limit::to_string),
+        ]);
+    }
+    table.without_empty_columns()
+}
+
+fn small_print(document: &mut Document, overview: &Overview, units: Units) {
+    let metrics = &overview.metrics;
+    let mut notes = Vec::new();
+    if MetricId::bandwidths().any(|id| metrics.get(id).is_some()) {
+        notes.push(
+            "Figures are nominal line rates, but `expected`: what a healthy machine measures, one-way and alone.",
+        );
+    }
+    notes.extend(metrics.iter().any(|(id, metric)| id.is_bandwidth() && metric.assumed).then_some(ASSUMED_MEANING));
+    notes.extend(
+        metrics
+            .iter()
+            .any(|(_, metric)| metric.upper_bound)
+            .then_some("≤ marks an upper bound: the least of the likely cuts, not of all."),
+    );
+    document.aside(notes.join(" "));
+    let others = [
+        (MetricId::GpuToGpuLatency, "GPU → GPU hardware transit"),
+        (MetricId::GpuToNicDistance, "GPU → NIC distance"),
+        (MetricId::Power, "rated chip power"),
+        (MetricId::Price, "price"),
+    ];
+    let others = others.map(|(id, label)| {
+        metrics.get(id).map(|metric| {
+            format!(
+                "{label} {}",
+                marked(units.reading(metric.reading, overview.header.currency.as_deref()), metric.assumed)
+            )
+        })
+    });
+    document.aside(capitalised(&others.into_iter().flatten().collect::<Vec<_>>().join(" · ")));
+    let omissions: Vec<String> = overview
+        .omissions
+        .iter()
+        .map(|omission| format!("{} of {}", omission.keys.join(" and "), names::summary(&omission.devices)))
+        .collect();
+    if !omissions.is_empty() {
+        document.aside(format!("Not given, and so no limit here: {}.", omissions.join("; ")));
+    }
+}

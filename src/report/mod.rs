@@ -1,0 +1,23 @@
+//! Turns results into text, Markdown and JSON.
+
+pub mod analyze;
+pub mod convert;
+pub mod diagnostic;
+pub mod diff;
+pub mod document;
+pub mod json;
+pub mod list;
+pub mod load;
+pub mod markdown;
+pub mod matrix;
+pub mod path;
+pub mod text;
+mod units;
+
+pub use units::Units;
+
+/// One result in both of its forms: for people and for scripts.
+pub struct Report {
+    pub document: document::Document,
+    pub json: serde_json::Value,
+}

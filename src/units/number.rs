@@ -1,0 +1,89 @@
+//! Numbers as people type and read them.
+
+use super::BadValue;
+
+/// No hardware figure lies outside this range, and inside it the solvers keep their precision.
+const PLAUSIBLE: std::ops::RangeInclusive<f64> = 1e-6..=1e13;
+
+/// Splits `"12,5 GB/s"` into 12.5 and `"GB/s"`. The number must be above zero.
+pub fn leading(text: &str) -> Result<(f64, &str), BadValue> {
+    let (value, unit) = leading_or_zero(text)?;
+    if value == 0.0 {
+        return Err(BadValue::new(format!("`{}` must be above zero", text.trim())));
+    }
+    Ok((value, unit))
+}
+
+/// As [`leading`], for quantities that may be nothing at all.
+pub fn leading_or_zero(text: &str) -> Result<(f64, &str), BadValue> {
+    let text = text.trim();
+    let end = text.find(|c: char| !(c.is_ascii_digit() || ".,_+-".contains(c))).unwrap_or(text.len());
+    let (digits, unit) = (&text[..end], text[end..].trim());
+    if let Some((whole, fraction)) = digits.split_once(',')
+        && fraction.len() == 3
+        && whole != "0"
+        && fraction.bytes().all(|b| b.is_ascii_digit())
+    {
+        return Err(BadValue::new(format!("`{digits}` could be {whole}{fraction} or {whole}.{fraction}"))
+            .help(format!("write `{whole}{fraction} {unit}` or `{whole}.{fraction} {unit}`")));
+    }
+    let value: f64 = digits
+        .replace(',', ".")
+        .replace('_', "")
+        .parse()
+        .map_err(|_| BadValue::new(format!("`{text}` does not start with a number")))?;
+    if value < 0.0 {
+        return Err(BadValue::new(format!("`{text}` is negative")));
+    }
+    if value != 0.0 && !PLAUSIBLE.contains(&value) {
+        return Err(BadValue::new(format!("`{text}` is past the limit: numbers run from 0.000001 to 10^13")));
+    }
+    Ok((value, unit))
+}
+
+/// At most `digits` significant digits and no trailing zeros; whole parts are kept in full.
+pub fn significant(value: f64, digits: i32) -> String {
+    let magnitude = if value == 0.0 { 0 } else { value.abs().log10().floor() as i32 };
+    let decimals = (digits - 1 - magnitude).clamp(0, 15) as usize;
+    let text = format!("{value:.decimals$}");
+    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
+}
+
+/// A datasheet figure, for reading.
+pub fn plain(value: f64) -> String {
+    significant(value, 4)
+}
+
+/// A figure that must read back as the same value.
+pub fn exact(value: f64) -> String {
+    significant(value, 10)
+}
+
+/// `1 GPU`, `8 GPUs`, `2 switches`.
+pub fn counted(count: usize, noun: &str) -> String {
+    match count {
+        1 => format!("1 {noun}"),
+        _ if noun.ends_with("ch") => format!("{count} {noun}es"),
+        _ => format!("{count} {noun}s"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comma_is_a_decimal_point_unless_it_could_group_thousands() {
+        assert_eq!(leading("12,5 GB").unwrap(), (12.5, "GB"));
+        assert_eq!(leading("0,125 GB").unwrap(), (0.125, "GB"));
+        assert!(leading("2,039 GB").unwrap_err().message.contains("2039 or 2.039"));
+        assert!(leading("1,234,567 GB").is_err());
+    }
+
+    #[test]
+    fn rounding_keeps_whole_parts() {
+        assert_eq!(significant(25600.4, 3), "25600");
+        assert_eq!(significant(12.504, 4), "12.5");
+        assert_eq!(significant(0.0, 3), "0");
+    }
+}

@@ -1,0 +1,111 @@
+//! Sizes, latencies and power.
+
+use std::fmt;
+
+use super::BadValue;
+use super::number::{exact, leading, leading_or_zero, plain};
+
+/// An amount of memory or data. Prefixes are binary however they are written, as the trade has it.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub struct Size {
+    pub gib: f64,
+}
+
+const GIB: f64 = (1u64 << 30) as f64;
+
+impl Size {
+    pub fn from_bytes(bytes: f64) -> Self {
+        Self { gib: bytes / GIB }
+    }
+
+    pub fn bytes(self) -> f64 {
+        self.gib * GIB
+    }
+
+    pub fn parse(text: &str) -> Result<Self, BadValue> {
+        let (number, unit) = leading(text)?;
+        let lower = unit.to_lowercase();
+        let prefix = lower.strip_suffix("ib").or(lower.strip_suffix('b')).unwrap_or(&lower);
+        match ["", "k", "m", "g", "t", "p"].iter().position(|known| *known == prefix) {
+            Some(power) if !unit.is_empty() => Ok(Self::from_bytes(number * 1024f64.powi(power as i32))),
+            _ => Err(BadValue::new(format!("`{text}` is not a size")).help("write it like `80 GB` or `2 TB`")),
+        }
+    }
+
+    /// Text that reads back as the same size.
+    pub fn exact(self) -> String {
+        format!("{} GiB", exact(self.gib))
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let power = (self.bytes().max(1.0).log2() / 10.0).floor().min(5.0);
+        let unit = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power as usize];
+        write!(f, "{} {unit}", plain(self.bytes() / 1024f64.powf(power)))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Latency {
+    pub ns: f64,
+}
+
+impl Latency {
+    pub fn parse(text: &str) -> Result<Self, BadValue> {
+        let (number, unit) = leading_or_zero(text)?;
+        let scale = match unit.to_lowercase().as_str() {
+            "ns" => 1.0,
+            "us" | "µs" | "μs" => 1e3,
+            "ms" => 1e6,
+            _ => {
+                return Err(
+                    BadValue::new(format!("`{text}` is not a latency")).help("write it like `115 ns` or `1.2 us`")
+                );
+            }
+        };
+        Ok(Self { ns: number * scale })
+    }
+}
+
+impl fmt::Display for Latency {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (scale, unit) = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")]
+            .into_iter()
+            .find(|(scale, _)| self.ns >= *scale)
+            .unwrap_or((1.0, "ns"));
+        write!(f, "{} {unit}", plain(self.ns / scale))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub struct Power {
+    pub watts: f64,
+}
+
+impl Power {
+    /// A bare number is watts.
+    pub fn parse(text: &str) -> Result<Self, BadValue> {
+        let (number, unit) = leading_or_zero(text)?;
+        let scale = match unit.to_lowercase().as_str() {
+            "" | "w" => 1.0,
+            "kw" => 1e3,
+            _ if unit == "MW" => 1e6,
+            _ => {
+                return Err(BadValue::new(format!("`{text}` is not a power")).help("write it like `700 W` or `10.2 kW`"));
+            }
+        };
+        Ok(Self { watts: number * scale })
+    }
+}
+
+impl fmt::Display for Power {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.watts {
+            watts if watts >= 1e6 => write!(f, "{} MW", plain(watts / 1e6)),
+            watts if watts >= 1e4 => write!(f, "{} kW", plain(watts / 1e3)),
+            watts => write!(f, "{} W", plain(watts)),
+        }
+    }
+}
