@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::metrics::{Metric, MetricId};
-use crate::analysis::{diff, overview, path};
+use crate::analysis::{check, diff, overview, path, rules};
 use crate::input::{Action, Edit, Error, Loader, Plan, source};
 use crate::model::{self, Named};
 use crate::report::{self, Units, json};
@@ -18,7 +18,9 @@ pub struct System {
 
 impl System {
     fn of(plan: Plan) -> Result<Self, Error> {
-        Ok(Self { model: Arc::new(plan.build()?), plan })
+        let model = plan.build()?;
+        rules::waive(&mut Vec::new(), &model.header.waivers)?;
+        Ok(Self { model: Arc::new(model), plan })
     }
 
     /// Loads a topology file, a capture or a built-in system by its name.
@@ -77,7 +79,17 @@ impl System {
 
     /// Computes every metric.
     pub fn analyze(&self) -> Analysis {
-        Analysis(overview::overview(&self.model))
+        Analysis(overview::overview(&self.model).waived().expect("the waivers were checked on loading"))
+    }
+
+    /// Tests requirements such as `gpu_to_gpu >= 600 GB/s bidirectional`, as `topo check --require` does.
+    ///
+    /// # Errors
+    /// If a requirement cannot be read, or selects no device.
+    pub fn check(&self, requirements: &[&str]) -> Result<Check, Error> {
+        let mut spec = crate::input::spec::Spec::default();
+        spec.add_flags(requirements, &[]);
+        Ok(Check(check::check(&[(self.model.header.name.clone(), &self.model)], &spec)?))
     }
 
     /// The transfer between two devices, by the transport that would be used.
@@ -166,5 +178,21 @@ impl Comparison {
     /// What `topo diff --json` prints.
     pub fn to_json(&self) -> String {
         json::render(&report::diff::to_json(&self.0, &["before".to_owned(), "after".to_owned()]))
+    }
+}
+
+/// The outcome of a check.
+#[derive(Debug, Clone)]
+pub struct Check(check::Check);
+
+impl Check {
+    /// Whether every requirement is known to hold, and no finding is an error.
+    pub fn passed(&self) -> bool {
+        self.0.passed()
+    }
+
+    /// What `topo check --json` prints.
+    pub fn to_json(&self) -> String {
+        json::render(&report::check::report(&self.0, Units::Bytes).json)
     }
 }

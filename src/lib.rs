@@ -25,7 +25,7 @@ mod model;
 mod report;
 mod units;
 
-pub use api::{Analysis, Comparison, Path, System, compare};
+pub use api::{Analysis, Check, Comparison, Path, System, compare};
 pub use input::Error;
 pub use units::{Bandwidth, Figure};
 

@@ -141,11 +141,13 @@ proptest! {
     }
 
     #[test]
-    fn expected_is_below_nominal_and_both_ways_at_most_twice_one(machine in machine()) {
+    fn expected_is_at_most_nominal_and_both_ways_at_most_twice_one(machine in machine()) {
         for (id, metric) in Metrics::of(&build(&machine.toml("", false))).iter() {
             if let Some(figure) = metric.figure() {
-                prop_assert!(figure.expected < figure.nominal || figure.nominal.gb_per_s() == 0.0, "{id}");
-                prop_assert!(metric.bidirectional().is_none_or(|both| !(figure.nominal * 2.0).below(both.nominal)), "{id}");
+                prop_assert!(figure.expected <= figure.nominal, "{id}");
+                // With all GPUs at once, the way back can slow a rival and so leave this one more.
+                let is_alone = !id.to_string().ends_with("_all");
+                prop_assert!(!is_alone || metric.bidirectional().is_none_or(|both| !(figure.nominal * 2.0).below(both.nominal)), "{id}");
             }
         }
     }

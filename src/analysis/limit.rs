@@ -113,7 +113,7 @@ impl Limit {
                 .collect();
         }
         let mut limit = Self { site, hardware: hardware(graph, &parallel), sharers: sharers(first), names: Vec::new() };
-        limit.add_names(full.iter().map(|resource| resource.name(graph)));
+        limit.add_names(parallel.iter().chain(full).map(|resource| resource.name(graph)));
         Some(limit)
     }
 

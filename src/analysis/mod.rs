@@ -1,10 +1,13 @@
 //! Routes, contention and metrics. Everything here returns plain data.
 
+pub mod advise;
+pub mod check;
 pub mod contention;
 pub mod convert;
 pub mod cut;
 pub mod diff;
 pub mod endpoint;
+pub mod faults;
 #[cfg(test)]
 mod laws;
 pub mod limit;
@@ -16,6 +19,7 @@ pub mod path;
 mod patterns;
 pub mod resource;
 pub mod route;
+pub mod rules;
 mod solve;
 mod symmetry;
 pub mod transfer;

@@ -1,6 +1,7 @@
 //! What `analyze` says about a system: its metrics, the one that limits, and what was not known.
 
 use super::metrics::{MetricId, Metrics};
+use super::rules::{Finding, findings};
 use crate::model::refine::group_by;
 use crate::model::{Device, Hardware, Header, Key, Kind, NetworkSummary, System};
 use crate::units::names;
@@ -17,6 +18,7 @@ pub struct Overview {
     /// The ways out of a GPU, slowest first.
     pub slowest: Vec<MetricId>,
     pub omissions: Vec<Omission>,
+    pub findings: Vec<Finding>,
 }
 
 /// A limit that was not given.
@@ -49,6 +51,7 @@ pub fn overview(system: &System) -> Overview {
         metrics,
         slowest,
         omissions: omissions(system),
+        findings: findings(system),
     }
 }
 
@@ -76,4 +79,12 @@ fn omissions(system: &System) -> Vec<Omission> {
         .into_iter()
         .map(omission)
         .collect()
+}
+
+impl Overview {
+    /// With the system's own waivers applied.
+    pub fn waived(mut self) -> Result<Self, crate::input::Error> {
+        super::rules::waive(&mut self.findings, &self.header.waivers)?;
+        Ok(self)
+    }
 }

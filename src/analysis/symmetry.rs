@@ -40,6 +40,10 @@ impl Symmetry {
         Self { colours: refine(initial, &influences), influences }
     }
 
+    pub fn colour(&self, device: DeviceId) -> u64 {
+        self.colours[device.index()]
+    }
+
     pub fn classes(&self, devices: &[DeviceId]) -> Vec<Vec<DeviceId>> {
         group_by(devices.iter().copied(), |device| self.colours[device.index()])
     }

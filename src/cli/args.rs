@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use super::Status;
-use super::commands::{compare, explore, reference};
+use super::commands::{compare, explore, improve, judge, reference};
 
 const FIRST_STEPS: &str = "\
 Try first:
@@ -43,7 +43,11 @@ commands! {
     Matrix(explore::Matrix),
     Load(explore::Load),
     Diff(compare::Diff),
+    Check(judge::Check),
+    Advise(improve::Advise),
+    Faults(improve::Faults),
     Convert(reference::Convert),
+    Explain(reference::Explain),
     List(reference::List),
 }
 

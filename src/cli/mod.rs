@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod options;
 mod output;
+mod progress;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -27,6 +28,7 @@ impl Status {
     }
 }
 
+/// Reads the process's arguments, runs the command and returns its exit status.
 pub fn run() -> ExitCode {
     let status = args::Cli::parse().run().unwrap_or_else(|error| {
         let error = error.downcast::<Error>().unwrap_or_else(|other| {

@@ -20,6 +20,8 @@ pub const CABLES: Limit = Limit { most: 24_000_000, of: "links and ports outside
 pub const LINK_ENDS: Limit = Limit { most: 2_000_000, of: "devices on one side of a link" };
 pub const PORTS: Limit = Limit { most: 64, of: "ports on a NIC" };
 pub const EDITS: Limit = Limit { most: 2000, of: "edits" };
+pub const REQUIREMENTS: Limit = Limit { most: 10_000, of: "requirements" };
+pub const EXPRESSION_NESTING: Limit = Limit { most: 32, of: "brackets inside one another" };
 pub const PARTS: Limit = Limit { most: 5000, of: "parts of your own" };
 
 impl Limit {

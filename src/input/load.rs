@@ -32,6 +32,11 @@ impl Loader {
         topology::read(source, None, self)
     }
 
+    /// A plan with the tables and edits of `text` on top, as if that extended it.
+    pub fn extend(&mut self, base: &Plan, text: &str) -> Result<Plan, Error> {
+        topology::read(&source::from_text("advice", text), Some(base.clone()), self)
+    }
+
     /// What `extends` or `topology` names. A built-in goes first, so that a file means the same in any folder.
     pub(super) fn referenced(&mut self, word: &Word, key: &str) -> Result<Arc<Plan>, Error> {
         self.find(&word.text, &beside(word), builtins::find(&word.text), Some((word, key)))

@@ -8,13 +8,16 @@ mod network;
 mod parts;
 mod plan;
 mod problem;
+pub mod requirement;
 mod resolve;
 mod selector;
 pub mod source;
+pub mod spec;
 mod topology;
 mod wiring;
 
 pub use edit::{Action, Edit};
+pub use fields::Word;
 pub use load::Loader;
 pub use plan::Plan;
 pub use problem::{Error, Problem};

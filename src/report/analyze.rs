@@ -17,6 +17,7 @@ pub fn report(overview: &Overview, units: Units) -> Report {
     document.title(title(overview, units));
     headline(&mut document, overview, units);
     document.table(table(&overview.metrics, units));
+    document.items(overview.findings.iter().map(|finding| super::findings::item(finding, units)));
     small_print(&mut document, overview, units);
     let bottleneck = overview
         .slowest
@@ -24,12 +25,13 @@ pub fn report(overview: &Overview, units: Units) -> Report {
         .and_then(|&id| Some((id, overview.metrics.get(id)?)))
         .filter(|_| !overview.header.is_virtual);
     let json = json!({
-        "name": overview.header.name,
-        "currency": overview.header.currency,
-        "limited_by": bottleneck.map(|(id, metric)| json!({"metric": id.name(), "bottleneck": json::names(metric.limit.as_ref()), "next": json::next(metric.next.as_ref())})),
-        "metrics": json::metrics(&overview.metrics),
-        "not_given": overview.omissions.iter().map(|omission| json!({"devices": omission.devices, "keys": omission.keys})).collect::<Vec<_>>(),
-    });
+           "name": overview.header.name,
+           "currency": overview.header.currency,
+           "limited_by": bottleneck.map(|(id, metric)| json!({"metric": id.name(), "bottleneck": json::names(metric.limit.as_ref()), "next": json::next(metric.next.as_ref())})),
+           "metrics": json::metrics(&overview.metrics),
+           "findings": overview.findings.iter().map(super::findings::to_json).collect::<Vec<_>>(),
+    "not_given": overview.omissions.iter().map(|omission| json!({"devices": omission.devices, "keys": omission.keys})).collect::<Vec<_>>(),
+       });
     Report { document, json }
 }
 

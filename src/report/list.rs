@@ -10,7 +10,7 @@ use crate::catalog::{builtins, standards};
 use crate::model::{Key, Kind, Named, named_enum};
 use crate::units::number::counted;
 
-named_enum!(Topic, "topic" { Systems = "systems", Parts = "parts", Links = "links", Metrics = "metrics" });
+named_enum!(Topic, "topic" { Systems = "systems", Parts = "parts", Links = "links", Metrics = "metrics", Rules = "rules" });
 
 pub fn report(topic: Topic, units: Units) -> Report {
     let mut document = Document::default();
@@ -26,6 +26,9 @@ pub fn report(topic: Topic, units: Units) -> Report {
                 Topic::NAMES[1..].join(", ")
             ));
             entries
+        }
+        Topic::Rules => {
+            plain_list(&mut document, "Rule", crate::analysis::rules::RULES.iter().map(|rule| (rule.name, rule.what)))
         }
         Topic::Parts => part_tables(&mut document),
         Topic::Links => link_tables(&mut document, units),

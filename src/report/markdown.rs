@@ -26,7 +26,7 @@ fn escaped(text: &str) -> String {
             '<' => "&lt;".to_owned(),
             '&' => "&amp;".to_owned(),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' | '>' => format!("\\{c}"),
-            '\n' => " ".to_owned(),
+            '\n' | '\u{a0}' => " ".to_owned(),
             c => c.to_string(),
         };
         text.chars().map(markup).collect::<String>()

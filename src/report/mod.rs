@@ -1,10 +1,16 @@
 //! Turns results into text, Markdown and JSON.
 
+pub mod advise;
 pub mod analyze;
+pub mod check;
+pub mod ci;
 pub mod convert;
 pub mod diagnostic;
 pub mod diff;
 pub mod document;
+pub mod explain;
+pub mod faults;
+mod findings;
 pub mod json;
 pub mod list;
 pub mod load;

@@ -32,7 +32,8 @@ pub fn render(document: &Document) -> String {
         };
         previous = Some(block);
     }
-    out
+    // No-break spaces have kept figures with their units; plain ones are easier to search for.
+    out.replace('\u{a0}', " ")
 }
 
 fn options<'a>() -> textwrap::Options<'a> {

@@ -93,7 +93,9 @@ impl Power {
             "kw" => 1e3,
             _ if unit == "MW" => 1e6,
             _ => {
-                return Err(BadValue::new(format!("`{text}` is not a power")).help("write it like `700 W` or `10.2 kW`"));
+                return Err(
+                    BadValue::new(format!("`{text}` is not a power")).help("write it like `700 W` or `10.2 kW`")
+                );
             }
         };
         Ok(Self { watts: number * scale })

@@ -27,7 +27,8 @@ pub struct Analyze {
 
 impl Analyze {
     pub fn run(self) -> Result<Status> {
-        self.output.print(&report::analyze::report(&overview::overview(&self.subject.system()?), self.output.units))
+        self.output
+            .print(&report::analyze::report(&overview::overview(&self.subject.system()?).waived()?, self.output.units))
     }
 }
 

@@ -2,4 +2,6 @@
 
 pub mod compare;
 pub mod explore;
+pub mod improve;
+pub mod judge;
 pub mod reference;

@@ -47,3 +47,24 @@ impl List {
         self.output.print(&report::list::report(self.topic, self.output.units))
     }
 }
+
+/// Explain a rule, a metric, a part or a link standard, with sources
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo explain acs-redirect
+  topo explain gpu_to_network_all
+  topo explain h100-sxm
+  topo explain 'PCIe 5.0'")]
+pub struct Explain {
+    /// A name from `topo list rules`, `metrics`, `parts`, `links` or `systems`
+    #[arg(value_name = "NAME", required = true)]
+    words: Vec<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<Status> {
+        self.output.print(&report::explain::report(&self.words.join(" "), self.output.units)?)
+    }
+}

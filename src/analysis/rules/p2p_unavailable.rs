@@ -1,0 +1,49 @@
+use super::{Hit, Level, Node, Rule};
+use crate::analysis::transfer::Transfer;
+use crate::model::Transport;
+use crate::units::number::significant;
+
+pub const RULE: Rule = Rule {
+    name: "p2p-unavailable",
+    level: Level::Note,
+    what: "Some GPUs cannot reach each other, or their NICs, without a stop in host memory.",
+    why: "Staged traffic crosses the PCIe tree twice and takes host memory bandwidth. GeForce cards do no peer-to- \
+        peer, and some CPUs do not forward it between sockets.",
+    fix: "Keep a job on GPUs that do reach each other, or choose parts that do peer-to-peer and GPUDirect.",
+    check,
+    ..Rule::BASE
+};
+
+fn check(node: &Node) -> Vec<Hit> {
+    let (graph, router) = (node.graph, node.router);
+    let mut hits = Vec::new();
+    let staged = node.pair_routes().iter().filter(|route| {
+        route.transport == Transport::Host && graph.routing(route.from).is_none() && !route.is_assumed(graph)
+    });
+    let staged: Vec<_> = staged.collect();
+    if let Some(transfer) = staged
+        .iter()
+        .filter_map(|route| Transfer::of(graph, &[router.pair_party(route.from, route.to)]))
+        .reduce(Transfer::worst)
+    {
+        let problem = format!(
+            "copies between some of them stop in host memory, at about {} GB/s one-way",
+            significant(transfer.one_way.expected.gb_per_s(), 2)
+        );
+        let hit = Hit::nameless(problem, "`topo matrix` shows which pairs.")
+            .costing(Some(transfer.one_way.nominal - transfer.one_way.expected));
+        hits.push(Hit { devices: node.with_equals(staged.iter().flat_map(|route| [route.from, route.to])), ..hit });
+    }
+    let without_gpudirect = node
+        .gpus()
+        .into_iter()
+        .filter(|&gpu| router.with_own_nics(gpu, true).is_some_and(|route| route.transport == Transport::Host));
+    hits.extend(without_gpudirect.map(|gpu| {
+        Hit::new(
+            gpu,
+            "traffic to the NICs stops in host memory, for lack of GPUDirect",
+            "Leave host memory bandwidth for it.",
+        )
+    }));
+    hits
+}

@@ -1,0 +1,139 @@
+//! What to change, what it gains, and the edit to paste.
+
+use serde_json::{Value, json};
+
+use super::document::{Document, Item, Tone, capitalised};
+use super::units::times;
+use super::{Report, Units, json};
+use crate::analysis::advise::{Advice, Effect, Proposal, Trial};
+use crate::analysis::metrics::{Dimension, MetricId};
+use crate::model::Named;
+use crate::units::Basis;
+use crate::units::number::significant;
+
+/// One word for a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    let is_safe = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=:,@".contains(c));
+    if is_safe { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+/// Flags where they can say it, and else a file.
+fn edit(proposal: &Proposal, file_head: &str) -> String {
+    if proposal.tables.is_empty() {
+        let flags: Vec<String> = proposal.set.iter().map(|edit| format!("--set {}", shell_word(edit))).collect();
+        flags.join(if flags.concat().len() < 88 { " " } else { " \\\n" })
+    } else {
+        format!("{file_head}{}", proposal.toml())
+    }
+}
+
+fn percent(gain: f64) -> String {
+    format!("{}%", significant((gain - 1.0) * 100.0, 2))
+}
+
+fn change(effect: &Effect, units: Units) -> String {
+    let [before, after] = [effect.before, effect.after].map(|figure| {
+        if effect.basis == Basis::Nominal { units.number(figure.nominal) } else { units.rounded(figure.expected, 3) }
+    });
+    let direction = match effect.metric.dimension() {
+        Dimension::Shared => "shared",
+        Dimension::Busbw => "busbw",
+        _ => "one-way",
+    };
+    format!(
+        "{} {before} → {after} {} {direction}{}",
+        effect.metric,
+        units.symbol(),
+        if effect.basis == Basis::Nominal { "" } else { " expected" }
+    )
+}
+
+fn sentence(trial: &Trial, units: Units) -> String {
+    let mut text = format!("{}.", capitalised(&trial.proposal.title));
+    if let Some(obstacle) = &trial.obstacle {
+        return format!("{text} It cannot be built: {}.", obstacle.message());
+    }
+    let (gains, losses): (Vec<&Effect>, Vec<&Effect>) = trial.effects.iter().partition(|effect| effect.gain() > 1.0);
+    if let Some((first, rest)) = gains.split_first() {
+        text += &format!(
+            " {}{}.",
+            change(first, units),
+            first.limit.as_ref().map_or(String::new(), |limit| format!(", then limited by {}", limit.in_words()))
+        );
+        let others: Vec<String> = rest
+            .iter()
+            .map(|effect| {
+                format!(
+                    "{} {}",
+                    effect.metric,
+                    if effect.gain().is_finite() { times(effect.gain()) } else { "at all".to_owned() }
+                )
+            })
+            .collect();
+        text += &if others.is_empty() { String::new() } else { format!(" Also {}.", others.join(", ")) };
+    }
+    text += if trial.is_pair { " Neither change gives this by itself." } else { "" };
+    if let Some((factor, effect)) = &trial.waste {
+        let because = effect.limit.as_ref().map_or(String::new(), |limit| format!(", because of {}", limit.in_words()));
+        text += &format!(
+            " Wasted: it gives {} more {}, not {}{because}.",
+            percent(effect.gain().max(1.0)),
+            effect.metric,
+            percent(*factor)
+        );
+    }
+    losses.iter().take(2).for_each(|effect| text += &format!(" It costs {}.", change(effect, units)));
+    text
+}
+
+/// `file_head` is the start of a file that describes the system as it is.
+pub fn report(advice: &Advice, file_head: &str, units: Units) -> Report {
+    let mut document = Document::default();
+    let subject = advice.metric.map_or("any bandwidth".to_owned(), |id| id.to_string());
+    document.lead(match advice.helpful.iter().find(|trial| !trial.is_pair).or(advice.helpful.first()) {
+        Some(best) => format!("Best single step: {}, for {}.", best.proposal.title, change(&best.effects[0], units)),
+        None => format!("No change that was tried raises {subject}."),
+    });
+    let label = |trial: &Trial| {
+        if trial.gain(advice.metric).is_finite() {
+            format!("{}:", times(trial.gain(advice.metric)))
+        } else {
+            "new:".to_owned()
+        }
+    };
+    document.items(advice.helpful.iter().map(|trial| Item {
+        code: Some(edit(&trial.proposal, file_head)),
+        ..Item::new(label(trial), Tone::Good, sentence(trial, units))
+    }));
+    let ranked = |id: MetricId| {
+        let mut trials: Vec<&Trial> = advice.helpful.iter().filter(|trial| trial.gain(Some(id)) > 1.0).collect();
+        trials.sort_by(|a, b| (b.gain(Some(id)) * 1e3).round().total_cmp(&(a.gain(Some(id)) * 1e3).round()));
+        trials
+    };
+    let mut best = super::document::Table::new(["Best for", ">gain", "change"]);
+    for id in MetricId::bandwidths().filter(|_| advice.metric.is_none()) {
+        ranked(id)
+            .first()
+            .into_iter()
+            .filter(|trial| trial.gain(Some(id)).is_finite())
+            .for_each(|trial| best.row([id.to_string(), times(trial.gain(Some(id))), trial.proposal.title.clone()]));
+    }
+    document.table(best);
+    document.items(advice.useless.iter().map(|trial| Item::new("no gain:", Tone::Doubtful, sentence(trial, units))));
+    let to_json = |trial: &Trial| {
+        let effect = |effect: &Effect| json!({"metric": effect.metric.name(), "before": json::figure(effect.before), "after": json::figure(effect.after), "ratio": json::number(effect.gain()), "bottleneck": json::names(effect.limit.as_ref())});
+        json!({
+            "title": trial.proposal.title,
+            "set": trial.proposal.set,
+            "remove": trial.proposal.remove,
+            "toml": format!("{file_head}{}", trial.proposal.toml()),
+            "pair": trial.is_pair,
+            "effects": trial.effects.iter().map(effect).collect::<Vec<_>>(),
+            "wasted": trial.waste.as_ref().map(|(factor, effect)| json!({"metric": effect.metric.name(), "hardware_ratio": json::number(*factor), "ratio": json::number(effect.gain())})),
+            "obstacle": trial.obstacle.as_ref().map(super::findings::to_json),
+        })
+    };
+    let [helpful, useless] =
+        [&advice.helpful, &advice.useless].map(|trials| trials.iter().map(to_json).collect::<Vec<Value>>());
+    Report { document, json: json!({"advice": helpful, "no_gain": useless}) }
+}
