@@ -55,6 +55,9 @@ fn cases() -> Vec<(&'static str, [(String, String); 2])> {
         ("p2p-unavailable", "direct-attach-gen5 --set gpu*.part=rtx-5090", "hgx-a100 --set gpu*.p2p=false"),
         ("host-memory-limits", "hgx-h100 --set cpu*.channels=4", "hgx-h100"),
         ("needs-external-switch", "l40s-2-2-4", "l40s-2-2-8"),
+        ("virtual-topology", "hgx-a100 --set virtual=true", "hgx-a100"),
+        ("port-down", "dgx-h100 --set storage0.ports_down=1", "dgx-h100 --set nic0.ports_down=1"),
+        ("link-degraded", "dgx-h100 --set nic0.ports_down=1", "dgx-h100 --set storage0.ports_down=1"),
         ("speed-above-part", "hgx-a100 --set nic*.speed=400G", "hgx-a100 --set nic*.speed=200G"),
     ];
     let mut cases: Vec<_> =

@@ -19,6 +19,7 @@ pub struct Overview {
     pub slowest: Vec<MetricId>,
     pub omissions: Vec<Omission>,
     pub findings: Vec<Finding>,
+    pub gaps: Vec<crate::model::Gap>,
 }
 
 /// A limit that was not given.
@@ -52,6 +53,7 @@ pub fn overview(system: &System) -> Overview {
         slowest,
         omissions: omissions(system),
         findings: findings(system),
+        gaps: system.gaps(),
     }
 }
 

@@ -134,6 +134,8 @@ impl Resource {
             .link()
             .map(|link| graph.link(link))
             .is_some_and(|link| link.assumed || (link.plane == Plane::Network && link.rate.is_none()));
-        by_link || graph.device(self.head(graph)).is_assumed() || graph.device(self.tail(graph)).is_assumed()
+        // How many sockets or NVSwitches there are changes no link's rate.
+        let by_end = |end| !matches!(graph.kind(end), Kind::Cpu | Kind::NvSwitch) && graph.device(end).is_assumed();
+        by_link || by_end(self.head(graph)) || by_end(self.tail(graph))
     }
 }

@@ -3,6 +3,7 @@
 pub mod builtins;
 pub mod factors;
 pub mod parts;
+pub mod recognition;
 pub mod standards;
 pub mod values;
 

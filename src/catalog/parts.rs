@@ -92,8 +92,19 @@ pub fn find(id: &str) -> Option<Arc<Part>> {
 }
 
 pub fn by_pci_id(vendor: u16, device: u16) -> Option<Arc<Part>> {
-    let id = format!("{vendor:04x}:{device:04x}");
-    ENTRIES.iter().find(|entry| entry.list("pci_ids").any(|known| known == id)).map(Entry::part)
+    static BY_ID: LazyLock<std::collections::HashMap<&str, &Entry>> =
+        LazyLock::new(|| ENTRIES.iter().flat_map(|entry| entry.list("pci_ids").map(move |id| (id, entry))).collect());
+    BY_ID.get(format!("{vendor:04x}:{device:04x}").as_str()).map(|entry| entry.part())
+}
+
+pub fn most_nvlinks() -> u32 {
+    all().filter_map(|part| part.settings.count(Key::NvLinks)).max().unwrap_or(0)
+}
+
+/// The chip of that NVLink generation.
+pub fn nvswitch_for(link: crate::model::LinkType) -> Option<Arc<Part>> {
+    let chips = ENTRIES.iter().filter(|entry| entry.text("kind") == Some(Kind::NvSwitch.name())).map(Entry::part);
+    chips.into_iter().find(|part| part.settings.link(Key::NvLink) == Some(link))
 }
 
 /// The vendor and device id that the part shows on the bus.

@@ -8,7 +8,7 @@ use crate::model::{Family, LinkStandard, LinkType, MemoryStandard, MemoryType, P
 use crate::units::number::leading;
 use crate::units::{BadValue, Bandwidth, Rate, names};
 
-const PCIE_WIDTHS: [u32; 7] = [1, 2, 4, 8, 12, 16, 32];
+pub const PCIE_WIDTHS: [u32; 7] = [1, 2, 4, 8, 12, 16, 32];
 pub const MAX_PARALLEL_LINKS: u32 = 4096;
 
 pub fn links() -> &'static [LinkStandard] {

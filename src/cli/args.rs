@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use super::Status;
-use super::commands::{compare, explore, improve, judge, reference};
+use super::commands::{compare, exchange, explore, improve, judge, reference};
 
 const FIRST_STEPS: &str = "\
 Try first:
@@ -46,6 +46,9 @@ commands! {
     Check(judge::Check),
     Advise(improve::Advise),
     Faults(improve::Faults),
+    Import(exchange::Import),
+    Discover(exchange::Discover),
+    Export(exchange::Export),
     Convert(reference::Convert),
     Explain(reference::Explain),
     List(reference::List),

@@ -3,7 +3,7 @@
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::input::{Action, Edit, Error, Loader, Plan, limits};
+use crate::input::{Action, Edit, Error, Loader, Plan, capture, limits, source};
 use crate::model::{Named, Place, System};
 
 /// Lists the choices in `--help` and in completions, and takes them as a file would.
@@ -72,11 +72,30 @@ impl Edits {
 pub struct Reading {
     #[command(flatten)]
     pub edits: Edits,
+    #[command(flatten)]
+    hints: CaptureHints,
+    /// Merge in another capture of the same machine
+    #[arg(long, value_name = "CAPTURE")]
+    with: Vec<std::path::PathBuf>,
 }
 
 impl Reading {
     pub fn unedited(&self, name: &str) -> Result<Plan, Error> {
-        Loader::default().system(name)
+        let mut loader = Loader::default();
+        loader.hints = self.hints.hints();
+        loader.companions =
+            self.with.iter().map(|path| source::read(path, limits::FILE_BYTES)).collect::<Result<_, _>>()?;
+        let plan = loader.system(name)?;
+        loader.conflicts.iter().for_each(|conflict| super::output::warn(conflict));
+        let hints = &loader.hints;
+        if !loader.has_imported
+            && (!self.with.is_empty() || [&hints.gpu, &hints.cpu, &hints.nic].iter().any(|hint| hint.is_some()))
+        {
+            super::output::warn(&format!(
+                "`{name}` is no capture, so --gpu, --cpu, --nic and --with do not apply to it; --set 'gpu*.part=PART' does"
+            ));
+        }
+        Ok(plan)
     }
 
     pub fn plan(&self, name: &str) -> Result<Plan, Error> {
@@ -104,5 +123,28 @@ impl Subject {
 
     pub fn system(&self) -> Result<System, Error> {
         self.reading.system(&self.name)
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Captures")]
+pub struct CaptureHints {
+    /// The capture's format, if its content does not tell
+    #[arg(long, value_name = "FORMAT", value_parser = one_of::<capture::Format>(), ignore_case = true)]
+    from: Option<capture::Format>,
+    /// The GPUs' part, which a capture may not show (`topo list parts`)
+    #[arg(long, value_name = "PART")]
+    gpu: Option<String>,
+    /// The CPUs' part
+    #[arg(long, value_name = "PART")]
+    cpu: Option<String>,
+    /// The compute NICs' part
+    #[arg(long, value_name = "PART")]
+    nic: Option<String>,
+}
+
+impl CaptureHints {
+    pub fn hints(&self) -> capture::Hints {
+        capture::Hints { format: self.from, gpu: self.gpu.clone(), cpu: self.cpu.clone(), nic: self.nic.clone() }
     }
 }

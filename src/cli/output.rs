@@ -51,3 +51,43 @@ pub fn print(text: &str) -> Result<Status> {
         _ => Ok(Status::Fine),
     }
 }
+
+pub fn warn(message: &str) {
+    let style = anstyle::AnsiColor::Yellow.on_default().bold();
+    // With standard error gone there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{style}warning{style:#}: {}", message.replace(char::is_control, " "));
+}
+
+/// Standard output, or a file.
+#[derive(Debug, Args)]
+pub struct Destination {
+    /// Write to a file, whole or not at all
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    path: Option<std::path::PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long, requires = "path")]
+    force: bool,
+}
+
+impl Destination {
+    pub fn write(&self, text: &str) -> Result<Status> {
+        let Some(path) = self.path.as_deref().filter(|path| path.as_os_str() != "-") else { return print(text) };
+        match path.symlink_metadata() {
+            Ok(_) if !self.force => {
+                return Err(crate::units::BadValue::new(format!("`{}` exists", path.display()))
+                    .help("add --force to replace it")
+                    .into());
+            }
+            Ok(_) if !path.is_file() => anyhow::bail!("`{}` is no plain file, so it is not replaced", path.display()),
+            _ => {}
+        }
+        let write = || {
+            let mut file =
+                atomic_write_file::AtomicWriteFile::open(path.canonicalize().unwrap_or_else(|_| path.to_owned()))?;
+            file.write_all(anstream::adapter::strip_str(text).to_string().as_bytes())?;
+            file.commit()
+        };
+        write().with_context(|| format!("cannot write `{}`", path.display()))?;
+        Ok(Status::Fine)
+    }
+}

@@ -22,6 +22,8 @@ pub const PORTS: Limit = Limit { most: 64, of: "ports on a NIC" };
 pub const EDITS: Limit = Limit { most: 2000, of: "edits" };
 pub const REQUIREMENTS: Limit = Limit { most: 10_000, of: "requirements" };
 pub const EXPRESSION_NESTING: Limit = Limit { most: 32, of: "brackets inside one another" };
+pub const XML_NESTING: Limit = Limit { most: 64, of: "XML elements inside one another" };
+pub const PCI_FUNCTIONS: Limit = Limit { most: 8192, of: "PCI functions in a capture" };
 pub const PARTS: Limit = Limit { most: 5000, of: "parts of your own" };
 
 impl Limit {

@@ -5,13 +5,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::fields::Word;
-use super::{Error, Plan, limits, source, topology};
+use super::{Error, Plan, capture, limits, source, topology};
 use crate::catalog::builtins;
-use crate::model::Source;
+use crate::model::{Key, Kind, Named, Source, Table};
 use crate::units::{BadValue, names};
 
 #[derive(Debug, Default)]
 pub struct Loader {
+    pub hints: capture::Hints,
+    /// More captures of the same machine.
+    pub companions: Vec<Arc<Source>>,
+    /// What the captures that were read disagree on.
+    pub conflicts: Vec<String>,
+    /// Whether any capture was read.
+    pub has_imported: bool,
     /// The files being read, outermost first.
     open: Vec<PathBuf>,
     /// Each file is read once, however often it is named.
@@ -29,7 +36,23 @@ impl Loader {
     }
 
     pub fn read(&mut self, source: &Arc<Source>) -> Result<Plan, Error> {
-        topology::read(source, None, self)
+        let is_outermost = self.open.len() <= 1;
+        let is_capture = (self.hints.format.is_some() && is_outermost)
+            || (!looks_like_toml(&source.text) && !capture::Format::all_in(&source.text).is_empty());
+        if !is_capture
+            && !looks_like_toml(&source.text)
+            && source.text.lines().any(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
+        {
+            return Err(capture::unknown_format(source).into());
+        }
+        if !is_capture {
+            return topology::read(source, None, self);
+        }
+        let sources: Vec<_> = std::iter::once(source).chain(&self.companions).cloned().collect();
+        let imported = capture::import(&sources, &self.hints)?;
+        self.conflicts.extend(imported.conflicts);
+        self.has_imported = true;
+        topology::read(&source::from_text(&format!("{}, as imported", source.name), &imported.toml), None, self)
     }
 
     /// A plan with the tables and edits of `text` on top, as if that extended it.
@@ -89,4 +112,35 @@ pub(super) fn beside(word: &Word) -> PathBuf {
     let folder = Path::new(&source.name).parent().filter(|folder| source.is_file && !folder.as_os_str().is_empty());
     // The leading dot also keeps `-` from meaning standard input.
     folder.unwrap_or(Path::new(".")).join(&word.text)
+}
+
+/// Whether some line opens one of the format's tables, or the first sets a key.
+fn looks_like_toml(text: &str) -> bool {
+    let mut lines = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#') && !source::is_prompt(line));
+    let is_word = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+    let opens_table = |line: &str| {
+        line.starts_with("[[")
+            && is_word(line.trim_start_matches(['[', ' ']).split([']', ' ']).next().unwrap_or_default())
+    };
+    let sets_key = |line: &str| {
+        line.split_once('=').is_some_and(|(key, _)| {
+            names::nearest(
+                key.trim(),
+                topology::STRUCTURE_KEYS
+                    .into_iter()
+                    .chain(Key::of(Table::Top).map(Key::name))
+                    .chain(Kind::NAMES.iter().copied()),
+            )
+            .is_some()
+        })
+    };
+    let is_plain_table =
+        |line: &str| line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).is_some_and(is_word);
+    lines.next().is_some_and(|first| {
+        !first.starts_with('<')
+            && (sets_key(first) || opens_table(first) || is_plain_table(first) || lines.any(opens_table))
+    })
 }

@@ -1,5 +1,6 @@
 //! Reads files, captures and edits into a [`Plan`], and checks that into a [`crate::model::System`].
 
+pub mod capture;
 mod edit;
 mod fields;
 pub mod limits;

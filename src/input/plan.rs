@@ -109,6 +109,9 @@ impl DevicePlan {
         if [Key::MemoryType, Key::Channels, Key::Stacks].into_iter().any(|key| settings.has(key)) {
             self.settings.retain(|key| key != Key::MemoryBandwidth);
         }
+        if settings.has(Key::Speed) {
+            self.settings.retain(|key| key != Key::SpeedAssumed);
+        }
         self.settings.overlay(settings);
         Ok(())
     }

@@ -98,6 +98,7 @@ keys! {
     NvLinkBandwidth "nvlink_bandwidth", LinkRate, &[GPU], "The rate of one NVLink, where it is below its generation's.";
     Xgmi "xgmi", Link, &[GPU], "The GPU's Infinity Fabric links: `xGMI 32 GT/s x7`.";
     Bridged "bridged", Flag, &[GPU], "The scale-up links need an optional bridge, so having none is normal.";
+    C2c "c2c", Flag, &[GPU], "The GPU is always joined to its CPU by NVLink-C2C, whatever a capture shows.";
     Fabric "fabric", Choice(&["known", "unknown"]), &[GPU], "`unknown`: the capture did not show the GPU's NVLink or xGMI wiring.";
     Peer "p2p", Flag, &[GPU], "Whether the GPU does PCIe peer-to-peer; true by default.";
     GpuDirect "gpudirect", Flag, &[GPU], "Whether NICs and drives reach its memory directly; true by default.";
@@ -108,6 +109,7 @@ keys! {
     Ports "ports", Count(1), &[NVSWITCH, NET_SWITCH, NIC], "How many ports; a NIC has 1 by default.";
     PortsDown "ports_down", Count(0), &[NIC], "How many of the ports that no link names are down.";
     Speed "speed", PortRate, &[NVSWITCH, NET_SWITCH, NIC, NETWORK], "The rate of one port: `400 Gbps`, `NDR`. A port runs at the slower of its two ends.";
+    SpeedAssumed "speed_assumed", Flag, &[NIC], "A capture did not show the ports' rate, so `speed` is only what the card could do.";
     Sharp "sharp", Flag, &[NVSWITCH, NET_SWITCH], "Whether the switch can reduce (NVLS, SHARP).";
     CardBandwidth "bandwidth", LinkRate, &[NIC], "The cap on all ports together. A `speed` above the part's lifts it.";
     Slots "slots", Count(1), &[NIC], "How many PCIe slots the card is in; 1 by default.";

@@ -3,6 +3,7 @@
 mod address;
 mod device;
 mod fold;
+mod gaps;
 mod graph;
 mod key;
 mod link;
@@ -16,6 +17,7 @@ mod vocabulary;
 pub use address::PciAddress;
 pub use device::{Cpu, Device, Gpu, Hardware, Memory, Nic, Nvme, PcieSwitch, Switch};
 pub use fold::{Fold, NodeClass, Scope};
+pub use gaps::Gap;
 pub use graph::{DeviceId, Graph, LinkId};
 pub use key::{Key, Table, ValueType};
 pub use link::{Link, Plane};

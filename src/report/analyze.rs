@@ -25,13 +25,14 @@ pub fn report(overview: &Overview, units: Units) -> Report {
         .and_then(|&id| Some((id, overview.metrics.get(id)?)))
         .filter(|_| !overview.header.is_virtual);
     let json = json!({
-           "name": overview.header.name,
-           "currency": overview.header.currency,
-           "limited_by": bottleneck.map(|(id, metric)| json!({"metric": id.name(), "bottleneck": json::names(metric.limit.as_ref()), "next": json::next(metric.next.as_ref())})),
-           "metrics": json::metrics(&overview.metrics),
-           "findings": overview.findings.iter().map(super::findings::to_json).collect::<Vec<_>>(),
+              "name": overview.header.name,
+              "currency": overview.header.currency,
+              "limited_by": bottleneck.map(|(id, metric)| json!({"metric": id.name(), "bottleneck": json::names(metric.limit.as_ref()), "next": json::next(metric.next.as_ref())})),
+              "metrics": json::metrics(&overview.metrics),
+              "findings": overview.findings.iter().map(super::findings::to_json).collect::<Vec<_>>(),
+       "not_shown": overview.gaps.iter().map(|gap| json!({"what": gap.what, "remedy": gap.remedy})).collect::<Vec<_>>(),
     "not_given": overview.omissions.iter().map(|omission| json!({"devices": omission.devices, "keys": omission.keys})).collect::<Vec<_>>(),
-       });
+          });
     Report { document, json }
 }
 
@@ -77,7 +78,7 @@ fn headline(document: &mut Document, overview: &Overview, units: Units) {
     };
     if overview.header.is_virtual {
         return document
-            .lead("No bottleneck is named: this is a virtual machine, whose PCIe tree and speeds may be made up.");
+            .lead("No bottleneck is named: the PCIe tree and its speeds look made up, as in a virtual machine.");
     }
     let place = place_of(id, metric.limit.as_ref());
     if let Some(limit) = metric.limit.as_ref().filter(|limit| limit.site == Site::NoRoute) {
@@ -98,6 +99,21 @@ fn headline(document: &mut Document, overview: &Overview, units: Units) {
     };
     let opening = if metric.assumed { "Likely bottleneck, on assumed figures" } else { "Bottleneck" };
     document.lead(format!("{opening}: {place}. {what}{}.", against_the_fabric(metrics, figure)));
+    let has = |id, least: f64| metrics.get(id).and_then(|metric| metric.reading.number()) >= Some(least);
+    let unrated = [
+        (MetricId::GpuToNetworkAll, has(MetricId::NicCount, 1.0), "the network's speed"),
+        (MetricId::GpuToGpu, has(MetricId::GpuCount, 2.0), "the way from GPU to GPU"),
+    ];
+    let unrated: Vec<&str> = unrated
+        .into_iter()
+        .filter(|(id, exists, _)| *exists && metrics.get(*id).is_none())
+        .map(|(.., what)| what)
+        .collect();
+    let caveat = if unrated.is_empty() {
+        String::new()
+    } else {
+        format!(" Not known, and so left out: {}.", unrated.join(" and "))
+    };
     let runner_up =
         ways.find(|(other, _, slower)| figure.nominal.below(slower.nominal) && *other != MetricId::NodeToNode);
     let then = runner_up.map(|(id, metric, figure)| {
@@ -108,7 +124,7 @@ fn headline(document: &mut Document, overview: &Overview, units: Units) {
             if id == MetricId::GpuToGpu { "" } else { " for each GPU" }
         )
     });
-    document.text(format!("{}{}", what_would_help(metric, units), then.unwrap_or_default()).trim().to_owned());
+    document.text(format!("{}{}{caveat}", what_would_help(metric, units), then.unwrap_or_default()).trim().to_owned());
 }
 
 fn against_the_fabric(metrics: &Metrics, figure: Figure) -> String {
@@ -237,7 +253,10 @@ fn small_print(document: &mut Document, overview: &Overview, units: Units) {
         .iter()
         .map(|omission| format!("{} of {}", omission.keys.join(" and "), names::summary(&omission.devices)))
         .collect();
-    if !omissions.is_empty() {
+    let mut gaps = Table::new(["The capture does not show", "but this would (add it with --with FILE)"]);
+    overview.gaps.iter().for_each(|gap| gaps.row([gap.what, gap.remedy]));
+    document.table(gaps);
+    if !omissions.is_empty() && !overview.header.is_captured {
         document.aside(format!("Not given, and so no limit here: {}.", omissions.join("; ")));
     }
 }

@@ -27,6 +27,6 @@ fn render_problem(problem: &Problem) -> String {
                 .annotation(AnnotationKind::Primary.span(span)),
         );
     }
-    let help = problem.help.iter().map(|help| Level::HELP.message(textwrap::fill(&shortened(help), WIDTH - 14)));
+    let help = problem.help.iter().map(|help| Level::HELP.message(shortened(help)));
     Renderer::styled().term_width(WIDTH).render(&[group.elements(help)])
 }

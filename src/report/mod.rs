@@ -16,6 +16,7 @@ pub mod list;
 pub mod load;
 pub mod markdown;
 pub mod matrix;
+pub mod nccl_xml;
 pub mod path;
 pub mod text;
 mod units;

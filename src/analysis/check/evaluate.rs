@@ -127,6 +127,9 @@ fn value_of<'a>(device: &'a Device, name: &str) -> Result<(Key, &'a Value), Stri
     let key = Key::find(Table::Device(device.kind()), name);
     match key.and_then(|key| Some((key, device.settings.get(key)?))) {
         Some(_) if device.is_assumed() && name != "assumed" => Err(format!("{} is assumed", device.id)),
+        Some((Key::Speed, _)) if device.settings.is_true(Key::SpeedAssumed) => {
+            Err(format!("the speed of {} is assumed", device.id))
+        }
         Some((key, value)) if !device.settings.is_unknown(key) => Ok((key, value)),
         _ => Err(format!("no `{name}` is given for {}", device.id)),
     }

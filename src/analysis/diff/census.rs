@@ -147,9 +147,9 @@ impl Census {
         // A capture lists every small port and boot drive, which no design does, and cannot tell what a NIC is for.
         let incidental = self.is_captured && is_incidental(device);
         self.add(count_label(noun), Rank::Count, holder, String::new(), device.is_assumed() || incidental);
-        for key in Key::of(Table::Device(device.kind()))
-            .filter(|key| !key.is_label() && ![Key::Assumed, Key::Role, Key::Fabric, Key::PortsDown].contains(key))
-        {
+        for key in Key::of(Table::Device(device.kind())).filter(|key| {
+            !key.is_label() && ![Key::Assumed, Key::Role, Key::Fabric, Key::PortsDown, Key::SpeedAssumed].contains(key)
+        }) {
             let is_chosen = matches!(
                 key,
                 Key::Part | Key::Speed | Key::Acs | Key::Protocol | Key::Mtu | Key::PeerBandwidth | Key::Efficiency
@@ -159,6 +159,7 @@ impl Census {
             );
             let value = device.settings.get(key);
             let unknown = device.settings.is_unknown(key)
+                || (matches!(key, Key::Speed | Key::Ports) && device.settings.is_true(Key::SpeedAssumed))
                 || (value.is_none() && self.is_captured)
                 || device.is_assumed()
                 || incidental;

@@ -23,6 +23,10 @@ pub fn metrics(system: &System, node: NodeId) -> Metrics {
     };
     measurer.counts(system.header.is_partial);
     measurer.memories();
+    if system.header.is_captured {
+        // No capture shows how many channels are filled.
+        measurer.metrics.0.entry(MetricId::HostMemoryBandwidth).and_modify(|metric| metric.assumed = true);
+    }
     if !fabric_is_unknown(system) {
         measurer.pairs();
     }

@@ -27,9 +27,10 @@ fn check(node: &Node) -> Vec<Hit> {
         }
         let fabric = link.running.standard.name.as_str();
         let problem = match link.plane {
+            Plane::Network if link.down > 0 && graph.device(outer).role() == Some(Role::Storage) => return None,
             Plane::Network if link.down > 0 => "a port is down".to_owned(),
             _ if link.down > 0 => format!(
-                "{} of {} {fabric} links to a {} down",
+                "{} of {} {fabric} links to one {} are down",
                 link.down,
                 link.count,
                 graph.device(if a == outer { b } else { a }).noun()

@@ -30,11 +30,13 @@ mod nvlinks_exceeded;
 mod nvlinks_uneven;
 mod nvlinks_unused;
 mod p2p_unavailable;
+mod port_down;
 mod ports_exceeded;
 mod sockets_unbalanced;
 mod speed_above_part;
 mod switch_slower_than_nic;
 mod uplink_oversubscribed;
+mod virtual_topology;
 
 rules! {
     lanes_exceeded,
@@ -45,6 +47,7 @@ rules! {
     nic_exceeds_slot,
     switch_slower_than_nic,
     acs_redirect,
+    port_down,
     nic_far_from_gpu,
     nvlinks_unused,
     nvlinks_uneven,
@@ -56,6 +59,7 @@ rules! {
     host_memory_limits,
     needs_external_switch,
     speed_above_part,
+    virtual_topology,
 }
 
 named_enum!(Level, "level" {

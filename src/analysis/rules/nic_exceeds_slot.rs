@@ -18,7 +18,13 @@ pub const RULE: Rule = Rule {
 fn check(node: &Node) -> Vec<Hit> {
     let graph = node.graph;
     let too_fast = |device| {
-        let wanted = graph.device(device).nic().filter(|nic| nic.role != Role::Management)?.throughput()?;
+        let wanted = graph
+            .device(device)
+            .nic()
+            .filter(|nic| {
+                nic.role != Role::Management && !graph.device(device).settings.is_true(crate::model::Key::SpeedAssumed)
+            })?
+            .throughput()?;
         let slots: Vec<_> = graph.wired_on(device, Plane::Pcie).map(|(link, _)| graph.link(link)).collect();
         let allowed: Bandwidth =
             slots.iter().map(|slot| slot.capable_rate.filter(|_| !slot.assumed)).sum::<Option<_>>()?;

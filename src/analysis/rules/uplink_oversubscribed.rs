@@ -21,7 +21,13 @@ fn check(node: &Node) -> Vec<Hit> {
         |device: DeviceId| Some(graph.link(router.host_path(device, router.nearest_cpu(device)?)?.first()?.link()?));
     let crowded = |switch| {
         let (uplink, behind) = (first_link(switch)?, node.behind(switch));
-        let gpus: Vec<DeviceId> = behind.iter().copied().filter(|&device| graph.kind(device) == Kind::Gpu).collect();
+        let gpus: Vec<DeviceId> = behind
+            .iter()
+            .copied()
+            .filter(|&device| {
+                graph.kind(device) == Kind::Gpu && graph.wired_on(device, crate::model::Plane::Host).next().is_none()
+            })
+            .collect();
         let nics: Vec<DeviceId> =
             behind.iter().copied().filter(|&device| graph.device(device).role() == Some(Role::Compute)).collect();
         let total = |devices: &[DeviceId]| {

@@ -91,7 +91,7 @@ pub fn resolve(plan: &LinkPlan, a: &Device, b: &Device) -> Result<Link, Problem>
             .number(Key::Efficiency)
             .or_else(|| nics().find_map(|nic| nic.settings.number(Key::Efficiency))),
         framing: framing(plane, slot, nics()),
-        assumed: settings.is_true(Key::Assumed),
+        assumed: settings.is_true(Key::Assumed) || nics().any(|nic| nic.settings.is_true(Key::SpeedAssumed)),
         failed: plan.state == State::Failed,
         settings: settings.clone(),
         fingerprint: 0,

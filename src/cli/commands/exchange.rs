@@ -1,0 +1,109 @@
+//! Commands that bring a machine in, or write one out.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::Status;
+use crate::cli::options::{CaptureHints, Subject, one_of};
+use crate::cli::output::{Destination, warn};
+use crate::input::capture::{self, Imported, discover};
+use crate::input::{Loader, limits, source};
+use crate::model::named_enum;
+use crate::report::nccl_xml;
+use crate::units::names;
+
+/// Turn what a machine printed into a TOML file; several captures of one machine merge
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo import matrix.txt --gpu h100-sxm
+  topo import lspci.txt matrix.txt ibstat.txt -o node.toml
+  sudo lspci -vvv | topo import -")]
+pub struct Import {
+    /// Files, or - for standard input
+    #[arg(value_name = "CAPTURE", required = true)]
+    captures: Vec<PathBuf>,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    hints: CaptureHints,
+}
+
+impl Import {
+    pub fn run(self) -> Result<Status> {
+        let sources =
+            self.captures.iter().map(|path| source::read(path, limits::FILE_BYTES)).collect::<Result<Vec<_>, _>>()?;
+        write(&capture::import(&sources, &self.hints.hints())?, &self.destination)
+    }
+}
+
+/// Describe this Linux machine as a TOML file; needs no root and changes nothing
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo discover | topo analyze -
+  topo discover -o node.toml
+  topo discover --root ./sosreport")]
+pub struct Discover {
+    /// Read a copied sysfs tree, and ask no GPU tool
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// How long to wait for nvidia-smi or rocm-smi, which hang on sick GPUs
+    #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    timeout: u64,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    hints: CaptureHints,
+}
+
+impl Discover {
+    pub fn run(self) -> Result<Status> {
+        write(
+            &discover::discover(self.root.as_deref(), Duration::from_secs(self.timeout), &self.hints.hints())?,
+            &self.destination,
+        )
+    }
+}
+
+/// Reads the text back first, so that nothing invalid is ever written, and says what it lacks.
+fn write(imported: &Imported, destination: &Destination) -> Result<Status> {
+    let system = Loader::default().read(&source::from_text("the import", &imported.toml))?.build()?;
+    let gaps: String = system.gaps().iter().map(|gap| format!("#   {}: {}\n", gap.what, gap.remedy)).collect();
+    let list = if gaps.is_empty() { gaps } else { format!("#\n# Not shown, and what would show it:\n{gaps}") };
+    imported.conflicts.iter().for_each(|conflict| warn(conflict));
+    destination.write(&imported.toml.replacen("\n\n", &format!("\n{list}\n"), 1))
+}
+
+named_enum!(ExportFormat, "format" { NcclXml = "nccl-xml" });
+
+/// Write a system for another tool: an NCCL_TOPO_FILE
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo export node.toml --format nccl-xml -o topo.xml
+  topo export hgx-h100 --set gpu0.address=0001:00:00.0")]
+pub struct Export {
+    /// What to write
+    #[arg(long, value_parser = one_of::<ExportFormat>(), ignore_case = true, default_value = "nccl-xml")]
+    format: ExportFormat,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+impl Export {
+    pub fn run(self) -> Result<Status> {
+        let export = match self.format {
+            ExportFormat::NcclXml => nccl_xml::export(&self.subject.system()?)?,
+        };
+        if !export.invented.is_empty() {
+            warn(&format!(
+                "the bus ids of {} are made up, and NCCL matches devices by bus id: give each an `address` as the machine shows it",
+                names::summary(&export.invented)
+            ));
+        }
+        self.destination.write(&export.xml)
+    }
+}

@@ -1,0 +1,64 @@
+//! What a captured system does not show, and the command that would.
+
+use super::{Key, Kind, Plane, Role, System};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Gap {
+    pub what: &'static str,
+    pub remedy: &'static str,
+}
+
+impl System {
+    pub fn gaps(&self) -> Vec<Gap> {
+        let any = |test: &dyn Fn(&super::Device) -> bool| self.inventory().any(|(device, _)| test(device));
+        let assumed_link = |plane| {
+            self.kinds.iter().flat_map(|kind| &kind.links).any(|(.., link)| link.assumed && link.plane == plane)
+        };
+        let is_compute = |device: &super::Device| device.role() == Some(Role::Compute);
+        let has_gpus = self.total_gpus() > 0;
+        let candidates = [
+            (
+                any(&|device| device.kind() == Kind::Gpu && device.part().is_none()),
+                "the GPU model",
+                "--gpu PART, or nvidia-smi -q -x",
+            ),
+            (
+                any(&|device| device.gpu().is_some_and(|gpu| gpu.fabric_unknown)) && self.total_gpus() > 1,
+                "NVLink or xGMI wiring",
+                "nvidia-smi topo -m, or rocm-smi --showtopo",
+            ),
+            (
+                assumed_link(Plane::Fabric) && !any(&|device| device.kind() == Kind::Gpu && device.part().is_none()),
+                "some of the fabric's links",
+                "nvidia-smi topo -m, or NCCL_TOPO_DUMP_FILE",
+            ),
+            (assumed_link(Plane::Pcie) && !self.header.is_virtual, "PCIe speeds or places", "sudo lspci -vvv"),
+            (self.header.is_virtual, "the physical PCIe tree", "sudo lspci -vvv on the host"),
+            (
+                any(&|device| device.pcie_switch().is_some_and(|switch| switch.acs.is_none())),
+                "whether ACS redirects",
+                "sudo lspci -vvv",
+            ),
+            (
+                any(&|device| {
+                    is_compute(device)
+                        && (!device.settings.has(Key::Speed) || device.settings.is_true(Key::SpeedAssumed))
+                }),
+                "NIC port speeds",
+                "ibstat, or --nic PART",
+            ),
+            (self.header.is_partial && has_gpus, "any other NICs and drives", "sudo lspci -vvv"),
+            (any(&|device| device.kind() == Kind::Cpu && device.part().is_none()), "the CPU's limits", "--cpu PART"),
+            (
+                any(&|device| device.kind() == Kind::Cpu && !device.settings.has(Key::Memory)),
+                "sockets and their memory",
+                "lstopo --of xml",
+            ),
+        ];
+        candidates
+            .into_iter()
+            .filter(|(applies, ..)| *applies && self.header.is_captured)
+            .map(|(_, what, remedy)| Gap { what, remedy })
+            .collect()
+    }
+}
