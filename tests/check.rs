@@ -30,6 +30,7 @@ fn requirements_get_the_right_status() {
         ("count(nic, role = storage) >= 2", "fail"),
         ("count(nic, speed >= 200 Gbps, role = compute) == 8", "pass"),
         ("sum(nvme.capacity) >= 15 TB", "pass"),
+        ("sum(nvme.capacity) == 15360 GB", "pass"),
         ("power <= 4 kW", "pass"),
         ("price <= 100000", "unknown"),
         ("nic*.mtu >= 4096", "unknown"),

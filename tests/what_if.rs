@@ -19,6 +19,8 @@ fn edits_change_the_figures() {
         ("analyze power9-ac922 --fail gpu0:cpu0@nvlink", "metrics.host_to_gpu.one_way.nominal", 2.0),
         ("analyze l40s-2-2-4 --set network.speed=100Gbps", "metrics.gpu_to_gpu.one_way.nominal", 12.5),
         ("path pex89104 gpu0 gpu1 --set sw*.acs=true", "bidirectional.nominal", 64.0),
+        ("analyze l40s-2-2-4 --fail nic*", "metrics.gpu_to_gpu.one_way.nominal", 0.0),
+        ("analyze dgx-2 --remove nic*", "limited_by.next.nominal", 8.0),
         ("diff hgx-a100 --set nic*.speed=400Gbps", "metrics.gpu_to_network.ratios.1", 2.56),
     ]);
 }

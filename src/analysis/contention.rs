@@ -214,14 +214,17 @@ impl<'a> Load<'a> {
         })
     }
 
-    /// Lifts every resource of the kinds that are full, as buying better ones would. A faster port is a faster card.
+    /// Lifts the full resources of the kinds that hold these flows, as buying better ones would. A faster port is a faster card.
     pub fn next_limit(&self, outcome: &Outcome, flows: &[usize]) -> Option<NextLimit> {
         let kind = |resource: usize| {
             Some(site(self.graph, self.resources[resource]))
                 .map(|site| if site == Site::Card { Site::Port } else { site })
         };
         let lifted: Vec<_> = flows.iter().flat_map(|&flow| self.bottleneck(outcome, flow)).map(kind).collect();
-        let costs = self.costs(Basis::Nominal, |resource| !lifted.contains(&kind(resource)));
+        let costs = self.costs(Basis::Nominal, |resource| {
+            !lifted.contains(&kind(resource))
+                || !(is_full(outcome.used[resource]) || kind(resource) == Some(Site::Port))
+        });
         let after = fair::max_min(&costs, &vec![f64::INFINITY; costs.len()], self.resources.len());
         let full: Vec<usize> = flows
             .iter()

@@ -81,6 +81,10 @@ pub fn load(
     let (router, directory) = (Router::new(graph), Directory::of(graph));
     let mut routes = Vec::new();
     for (from, to) in &pairs {
+        if from.eq_ignore_ascii_case(to) {
+            return Err(BadValue::new(format!("`{from}:{to}` goes nowhere"))
+                .help(format!("for traffic in its own memory, write `{from}:{from}.mem`")));
+        }
         let route = router.between(directory.find(from)?, directory.find(to)?, via);
         routes.push(route.ok_or_else(|| {
             BadValue::new(format!("there is no route from `{from}` to `{to}`"))

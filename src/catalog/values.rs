@@ -63,6 +63,7 @@ pub fn parse(key: Key, text: &str) -> Result<Value, BadValue> {
             }
             rate => Value::OneWay(rate.value),
         },
+        ValueType::Size if key == Key::Capacity => Value::Size(Size::parse_decimal(text)?),
         ValueType::Size => Value::Size(Size::parse(text)?),
         ValueType::Latency => Value::Latency(Latency::parse(text)?),
         ValueType::Power => Value::Power(Power::parse(text)?),

@@ -82,6 +82,9 @@ impl PartLibrary {
         if own.has(Key::Channels) || own.has(Key::Stacks) {
             settings.retain(|key| key != Key::MemoryBandwidth);
         }
+        if own.rate(Key::Speed) > settings.rate(Key::CardBandwidth) {
+            settings.retain(|key| key != Key::CardBandwidth);
+        }
         settings.overlay(&own);
         let source = table
             .word("source", errors)

@@ -118,7 +118,7 @@ keys! {
     Mtu "mtu", Count(256), &[NIC], "Bytes in a packet; jumbo frames by default.";
     Interfaces "interfaces", Text, &[NIC], "The ports' names in the operating system: `mlx5_0,mlx5_1`.";
     ReadBandwidth "read_bandwidth", ReadRate, &[NVME], "Sequential read rate: `7 GB/s`.";
-    Capacity "capacity", Size, &[NVME], "Size of the drive.";
+    Capacity "capacity", Size, &[NVME], "Size of the drive. Unlike memory it is decimal, unless it is written `GiB`.";
     Type "type", Link, &[LINK], "The slot or cable: `PCIe 5.0 x16`, `NVLink 4`, `UPI 16 GT/s`, `NDR`.";
     Count "count", Count(1), &[LINK], "Parallel links, which add up. Not for PCIe.";
     Down "down", Count(0), &[LINK], "How many of those links are down.";

@@ -56,6 +56,8 @@ pub struct Header {
     pub currency: Option<String>,
     /// The stated total, else the sum of the prices given.
     pub price: Option<f64>,
+    /// The price is a sum that leaves out some GPUs.
+    pub price_is_partial: bool,
     pub is_captured: bool,
     pub is_virtual: bool,
     pub is_partial: bool,

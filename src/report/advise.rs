@@ -64,7 +64,8 @@ fn sentence(trial: &Trial, units: Units) -> String {
             .iter()
             .map(|effect| {
                 format!(
-                    "{} {}",
+                    "{}{} {}",
+                    if effect.basis == Basis::Nominal { "" } else { "expected " },
                     effect.metric,
                     if effect.gain().is_finite() { times(effect.gain()) } else { "at all".to_owned() }
                 )
@@ -107,7 +108,7 @@ pub fn report(advice: &Advice, file_head: &str, units: Units) -> Report {
     }));
     let ranked = |id: MetricId| {
         let mut trials: Vec<&Trial> = advice.helpful.iter().filter(|trial| trial.gain(Some(id)) > 1.0).collect();
-        trials.sort_by(|a, b| (b.gain(Some(id)) * 1e3).round().total_cmp(&(a.gain(Some(id)) * 1e3).round()));
+        trials.sort_by_key(|trial| (std::cmp::Reverse((trial.gain(Some(id)) * 1e3).round() as u64), trial.is_pair));
         trials
     };
     let mut best = super::document::Table::new(["Best for", ">gain", "change"]);

@@ -124,7 +124,9 @@ fn headline(document: &mut Document, overview: &Overview, units: Units) {
             if id == MetricId::GpuToGpu { "" } else { " for each GPU" }
         )
     });
-    document.text(format!("{}{}{caveat}", what_would_help(metric, units), then.unwrap_or_default()).trim().to_owned());
+    document.text(
+        format!("{}{}{caveat}", what_would_help(overview, metric, units), then.unwrap_or_default()).trim().to_owned(),
+    );
 }
 
 fn against_the_fabric(metrics: &Metrics, figure: Figure) -> String {
@@ -140,14 +142,21 @@ fn against_the_fabric(metrics: &Metrics, figure: Figure) -> String {
     }
 }
 
-fn what_would_help(metric: &Metric, units: Units) -> String {
+fn what_would_help(overview: &Overview, metric: &Metric, units: Units) -> String {
     let Some(limit) = &metric.limit else { return String::new() };
     match &metric.next {
         Some(next) if matches!(limit.site, Site::Port | Site::Card) => {
             let in_bits =
                 if units == Units::Bits { String::new() } else { format!(" ({} Gb/s)", plain(next.rate.gbit_per_s())) };
+            let is_the_switch = overview.findings.iter().any(|finding| finding.rule.name == "switch-slower-than-nic");
+            let what = if is_the_switch {
+                "The switch ports are slower than the NICs. Faster ones, with NICs to match,"
+            } else {
+                "Faster NICs"
+            };
+            let each = if limit.sharers > 1 { " for each GPU" } else { "" };
             format!(
-                "Faster NICs help up to {}{in_bits}, where {} becomes the limit.",
+                "{what} help up to {}{in_bits}{each}, where {} becomes the limit.",
                 units.rate(next.rate),
                 next.limit.in_words()
             )

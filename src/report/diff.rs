@@ -228,7 +228,7 @@ const PRICED: [MetricId; 3] = [MetricId::GpuToGpu, MetricId::GpuToNetworkAll, Me
 
 /// GB/s summed over all GPUs, for each 1000 of the price.
 fn per_price(system: &Overview, id: MetricId) -> Option<f64> {
-    let number = |id| system.metrics.get(id)?.reading.number();
+    let number = |id| system.metrics.get(id).filter(|_| !system.header.price_is_partial)?.reading.number();
     Some(number(id)? * number(MetricId::TotalGpuCount)? / number(MetricId::Price)? * 1000.0)
         .filter(|value| value.is_finite())
 }

@@ -32,6 +32,13 @@ impl Size {
         }
     }
 
+    /// For drives, whose makers count in thousands unless they write `GiB`.
+    pub fn parse_decimal(text: &str) -> Result<Self, BadValue> {
+        let (binary, (number, unit)) = (Self::parse(text)?, leading(text)?);
+        let power = ((binary.bytes() / number).log2() / 10.0).round();
+        Ok(if unit.to_lowercase().ends_with("ib") { binary } else { Self::from_bytes(number * 1000f64.powf(power)) })
+    }
+
     /// Text that reads back as the same size.
     pub fn exact(self) -> String {
         format!("{} GiB", exact(self.gib))

@@ -129,15 +129,19 @@ pub fn advise(plan: &Plan, metric: Option<MetricId>, progress: &dyn Fn(usize, us
                 metric.is_none_or(|id| id == effect.metric)
                     && effect.gain() > alone(one, effect.metric) * alone(other, effect.metric) * WORTH_HAVING
             };
-            pairs.extend(
-                attempt(one.proposal.with(&other.proposal), true)
-                    .filter(|pair| pair.obstacle.is_none() && pair.effects.iter().any(adds_up)),
-            );
+            if let Some(mut pair) = attempt(one.proposal.with(&other.proposal), true)
+                .filter(|pair| pair.obstacle.is_none() && pair.effects.iter().any(adds_up))
+            {
+                // What only the pair gives comes first.
+                pair.effects.sort_by_key(|effect| !adds_up(effect));
+                pairs.push(pair);
+            }
         }
     }
     let (mut helpful, useless): (Vec<Trial>, Vec<Trial>) =
         singles.into_iter().chain(pairs).partition(|trial| trial.obstacle.is_none() && trial.gain(metric) > 1.0);
     // Of equal gains the earlier proposal, which is the cheaper one, stays first.
-    helpful.sort_by(|a, b| (b.gain(metric) * 1e3).round().total_cmp(&(a.gain(metric) * 1e3).round()));
+    let helps_gpus = |trial: &Trial| trial.effects[0].metric != MetricId::HostMemoryBandwidth;
+    helpful.sort_by_key(|trial| std::cmp::Reverse((helps_gpus(trial), (trial.gain(metric) * 1e3).round() as u64)));
     Ok(Advice { metric, helpful, useless })
 }

@@ -183,7 +183,10 @@ pub fn compile(line: &str) -> Result<Test, BadValue> {
         }
         _ => {}
     }
-    let mut compiler = Compiler::default();
+    let mut compiler = Compiler {
+        is_about_drives: line.to_lowercase().contains(&format!(".{}", Key::Capacity.name())),
+        ..Compiler::default()
+    };
     let (left, left_unit) = compiler.term(left)?;
     let (right, right_unit) = compiler.term(Expression::parse(right, is_metric)?)?;
     let unit = left_unit.agreeing_with(right_unit)?;
@@ -216,6 +219,7 @@ struct Compiler {
     rates: Vec<Rate>,
     has_directed_key: bool,
     has_read_rate: bool,
+    is_about_drives: bool,
     looks_at_the_system: bool,
     currency: Option<String>,
     each: Option<Devices>,
@@ -283,7 +287,7 @@ impl Compiler {
                 self.rates.push(rate);
                 (rate.value.gb_per_s(), Unit::BANDWIDTH)
             }
-            Quantity::Size(size) => (size.gib, Unit::SIZE),
+            Quantity::Size(memory, drive) => (if self.is_about_drives { drive } else { memory }.gib, Unit::SIZE),
             Quantity::Latency(latency) => (latency.ns, Unit::LATENCY),
             Quantity::Power(power) => (power.watts, Unit::POWER),
         };

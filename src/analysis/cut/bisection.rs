@@ -142,6 +142,9 @@ fn over_routes(router: &Router, traffic: &TrafficGraph, halves: &[Vec<DeviceId>]
         .lockstep(|_| 1.0)
         .map(|(_, full)| full)
         .unwrap_or_default();
+    // A route that is full at both ends is one limit, not two.
+    let first_end = full.iter().map(|resource| graph.kind(resource.tail(graph))).max();
+    let full = full.into_iter().filter(|resource| Some(graph.kind(resource.tail(graph))) == first_end);
     let limit = Cut {
         capacity: None,
         inside: half.len(),

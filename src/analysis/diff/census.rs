@@ -263,7 +263,8 @@ impl Census {
         let (inner, outer) =
             if (a.device.kind(), a.device.noun()) <= (b.device.kind(), b.device.noun()) { (a, b) } else { (b, a) };
         let label = format!("{}–{} links", outer.device.noun(), inner.device.noun());
-        let text = if link.working() == 0 { "down".to_owned() } else { link.times(link.working()) };
+        let text = if link.working() == 0 { "a link that is down".to_owned() } else { link.times(link.working()) };
+        let text = link.efficiency.map_or(text.clone(), |efficiency| format!("{text} at efficiency {efficiency}"));
         let unknown = link.assumed || link.rate.is_none() || (self.is_captured && is_incidental(outer.device));
         self.add(
             label,

@@ -116,7 +116,7 @@ fn compare((one, before): (&System, &Census), (other, after): (&System, &Census)
         comparison.changes.push(Change {
             what: "wiring".to_owned(),
             before: "the same devices and links".to_owned(),
-            after: "joined in another way".to_owned(),
+            after: "joined in another way, or on other NUMA nodes or host bridges".to_owned(),
         });
     }
     comparison.renames = structure::renames(one, other);

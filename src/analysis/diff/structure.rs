@@ -43,6 +43,8 @@ pub fn fingerprint(system: &System) -> u64 {
                 link.plane,
                 link.capacity().map(Bandwidth::gb_per_s).map(f64::to_bits),
                 link.efficiency.map(f64::to_bits),
+                link.settings.has(Key::Numa),
+                link.settings.has(Key::Bridge),
             ))
         })
     };

@@ -123,7 +123,13 @@ impl Metrics {
         let mut metrics = nodes.iter().map(|&node| node::metrics(system, node)).reduce(Self::worst).unwrap_or_default();
         metrics.set(MetricId::NodeCount, Some(Reading::Count(system.nodes.len())));
         metrics.set(MetricId::TotalGpuCount, Some(Reading::Count(system.total_gpus())));
-        metrics.set(MetricId::Price, system.header.price.map(Reading::Price));
+        metrics.set(
+            MetricId::Price,
+            system
+                .header
+                .price
+                .map(|price| Metric::from(Reading::Price(price)).assumed_if(system.header.price_is_partial)),
+        );
         metrics.set(MetricId::Power, power(system).map(Reading::Power));
         metrics.set(MetricId::NodeToNode, between_nodes::slowest_pair(system, &nodes));
         if !fabric_is_unknown(system) {

@@ -142,7 +142,13 @@ impl<'g> Router<'g> {
         let both_gpus = self.graph.kind(from) == Kind::Gpu && self.graph.kind(to) == Kind::Gpu;
         let prescribed = self.graph.routing(from).filter(|_| both_gpus);
         let usual = [Transport::NvLink, Transport::Xgmi, Transport::Pcie, Transport::Host, Transport::Network];
-        prescribed.into_iter().chain(usual).find_map(|transport| self.via_under(rules, transport, from, to))
+        match prescribed {
+            // A job that was told to use the network does not fall back when that fails.
+            Some(Transport::Network) if from != to => self.via_under(rules, Transport::Network, from, to),
+            _ => prescribed
+                .and_then(|transport| self.via(transport, from, to))
+                .or_else(|| usual.into_iter().find_map(|transport| self.via_under(rules, transport, from, to))),
+        }
     }
 
     pub fn via(&self, transport: Transport, from: DeviceId, to: DeviceId) -> Option<Route> {

@@ -18,13 +18,11 @@ pub const RULE: Rule = Rule {
 fn check(node: &Node) -> Vec<Hit> {
     let graph = node.graph;
     let too_fast = |device| {
-        let wanted = graph
-            .device(device)
-            .nic()
-            .filter(|nic| {
-                nic.role != Role::Management && !graph.device(device).settings.is_true(crate::model::Key::SpeedAssumed)
-            })?
-            .throughput()?;
+        let nic = graph.device(device).nic().filter(|nic| {
+            nic.role != Role::Management && !graph.device(device).settings.is_true(crate::model::Key::SpeedAssumed)
+        })?;
+        // A storage card's second port is usually for failover, so only what the card can move counts.
+        let wanted = if nic.role == Role::Compute { nic.speed? * f64::from(nic.ports) } else { nic.throughput()? };
         let slots: Vec<_> = graph.wired_on(device, Plane::Pcie).map(|(link, _)| graph.link(link)).collect();
         let allowed: Bandwidth =
             slots.iter().map(|slot| slot.capable_rate.filter(|_| !slot.assumed)).sum::<Option<_>>()?;

@@ -27,7 +27,16 @@ fn check(node: &Node) -> Vec<Hit> {
             .filter_map(|gpu| Some((gpu, node.nvlinks(gpu)?)))
             .filter(|(gpu, (count, _))| *count > 0 || needs_links(*gpu))
             .collect();
-        let Some(&(best, (most, rate))) = wired.iter().rev().max_by_key(|(_, (count, _))| *count) else { continue };
+        let Some(&(best, (most, rate))) = wired
+            .iter()
+            .rev()
+            .filter(|(gpu, (count, _))| {
+                graph.device(*gpu).gpu().and_then(|gpu| gpu.nvlinks).is_none_or(|has| *count <= has)
+            })
+            .max_by_key(|(_, (count, _))| *count)
+        else {
+            continue;
+        };
         let is_switched =
             |gpu| graph.wired_on(gpu, Plane::Fabric).any(|(_, other)| graph.kind(other) == Kind::NvSwitch);
         for &(gpu, (count, _)) in &wired {

@@ -27,11 +27,13 @@ fn check(node: &Node) -> Vec<Hit> {
         .reduce(Transfer::worst)
     {
         let problem = format!(
-            "copies between some of them stop in host memory, at about {} GB/s one-way",
+            "copies between those that lack a direct route stop in host memory, at about {} GB/s one-way",
             significant(transfer.one_way.expected.gb_per_s(), 2)
         );
-        let hit = Hit::nameless(problem, "`topo matrix` shows which pairs.")
-            .costing(Some(transfer.one_way.nominal - transfer.one_way.expected));
+        let hit = Hit::nameless(problem, "`topo matrix` shows which pairs.").costing(
+            Transfer::of(graph, &[router.host_party(staged[0].from)])
+                .map(|straight| straight.one_way.expected - transfer.one_way.expected),
+        );
         hits.push(Hit { devices: node.with_equals(staged.iter().flat_map(|route| [route.from, route.to])), ..hit });
     }
     let without_gpudirect = node

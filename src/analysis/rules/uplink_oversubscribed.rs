@@ -25,7 +25,13 @@ fn check(node: &Node) -> Vec<Hit> {
             .iter()
             .copied()
             .filter(|&device| {
-                graph.kind(device) == Kind::Gpu && graph.wired_on(device, crate::model::Plane::Host).next().is_none()
+                graph.kind(device) == Kind::Gpu
+                    && router
+                        .host_party(device)
+                        .out
+                        .iter()
+                        .flat_map(|route| &route.steps)
+                        .any(|step| step.resource.head(graph) == switch)
             })
             .collect();
         let nics: Vec<DeviceId> =

@@ -7,7 +7,8 @@ use crate::units::{BadValue, Bandwidth, Direction, Latency, Power, Rate, Size};
 pub enum Quantity {
     Plain(f64),
     Rate(Rate),
-    Size(Size),
+    /// As memory, and as a drive's capacity.
+    Size(Size, Size),
     Latency(Latency),
     Power(Power),
     Money(f64, String),
@@ -61,7 +62,9 @@ impl Quantity {
                 })
             }
             _ => match (Size::parse(&sample), Latency::parse(&text[..end]), Power::parse(&text[..end])) {
-                (Ok(size), ..) => Self::Size(Size { gib: size.gib * scale }),
+                (Ok(size), ..) => {
+                    Self::Size(Size { gib: size.gib * scale }, Size { gib: Size::parse_decimal(&sample)?.gib * scale })
+                }
                 (_, Ok(latency), _) => Self::Latency(latency),
                 (.., Ok(power)) => Self::Power(power),
                 _ if unit.len() == 3 && unit.chars().all(|c| c.is_ascii_uppercase()) => {

@@ -34,6 +34,10 @@ pub fn system(plan: &Plan, network: NetworkSummary) -> Result<System, Error> {
     }
     resolver.add_cables(plan, &numbering, &mut system);
     system.header.price = plan.header.number(Key::Total).or_else(|| summed_price(plan, &system));
+    let has_totals = plan.header.has(Key::Total) || plan.nodes.iter().all(|node| node.price.is_some());
+    let lacks_a_price =
+        system.inventory().any(|(device, _)| device.kind() == Kind::Gpu && !device.settings.has(Key::Price));
+    system.header.price_is_partial = !has_totals && lacks_a_price;
     system.cable_types = resolver.types;
     resolver.errors.or(system)
 }
@@ -45,6 +49,7 @@ fn header(plan: &Plan) -> Header {
         description: text(Key::Description),
         currency: text(Key::Currency),
         price: None,
+        price_is_partial: false,
         is_captured: plan.header.is_true(Key::Captured),
         is_virtual: plan.header.is_true(Key::Virtual),
         is_partial: plan.header.is_true(Key::Partial),
