@@ -48,6 +48,7 @@ fn unclear_requirements_are_refused() {
     let cases = [
         ("gpu_to_gpu >= 600 GB/s", "bidirectional"),
         ("gpu_memory_bandwidth >= 1 TB/s one-way", "no direction"),
+        ("all_reduce >= 220 GB/s", "expected"),
         ("gpu_cuont >= 8", "gpu_count"),
         ("gpu_count >= 8 GB", "cannot be compared"),
         ("gpu_to_gpu >= 300", "cannot be compared"),

@@ -2,6 +2,7 @@
 
 pub mod advise;
 pub mod check;
+pub mod collective;
 pub mod contention;
 pub mod convert;
 pub mod cut;
@@ -17,6 +18,7 @@ pub mod metrics;
 pub mod overview;
 pub mod path;
 mod patterns;
+pub mod place;
 pub mod resource;
 pub mod route;
 pub mod rules;

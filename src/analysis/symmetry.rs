@@ -48,14 +48,23 @@ impl Symmetry {
         group_by(devices.iter().copied(), |device| self.colours[device.index()])
     }
 
+    /// Equal for sets of devices that nothing tells apart.
+    pub fn kind_of_set(&self, set: &[DeviceId]) -> u64 {
+        self.seen_from(set).into_iter().fold(0, u64::wrapping_add)
+    }
+
+    fn seen_from(&self, set: &[DeviceId]) -> Vec<u64> {
+        let mut colours = self.colours.clone();
+        set.iter().for_each(|device| colours[device.index()] = mix(colours[device.index()], 1));
+        refine(colours, &self.influences)
+    }
+
     /// One of each distinct kind of pair, with the first device from `from` and the second from `to`.
     pub fn pairs(&self, from: &[DeviceId], to: &[DeviceId]) -> Vec<(DeviceId, DeviceId)> {
         let mut pairs = Vec::new();
         let classes = self.classes(from);
         for (position, class) in classes.iter().enumerate() {
-            let mut colours = self.colours.clone();
-            colours[class[0].index()] = mix(colours[class[0].index()], 1);
-            let seen_from_here = refine(colours, &self.influences);
+            let seen_from_here = self.seen_from(&class[..1]);
             // Within one set, a pair with an earlier class was already met from the other side.
             let met = |other: &DeviceId| {
                 *other == class[0]

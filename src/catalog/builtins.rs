@@ -35,6 +35,10 @@ builtins! {
     "direct-attach-gen5",
     "pex89104",
     "pex89144",
+    "gb200-tray",
+    "gb200-nvl72",
+    "nvlink-switch-256",
+    "superpod-h100",
 }
 
 /// In any letter case.

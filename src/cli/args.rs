@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use super::Status;
-use super::commands::{compare, exchange, explore, improve, judge, reference};
+use super::commands::{compare, exchange, explore, improve, jobs, judge, reference};
 
 const FIRST_STEPS: &str = "\
 Try first:
@@ -42,6 +42,8 @@ commands! {
     Path(explore::Path),
     Matrix(explore::Matrix),
     Load(explore::Load),
+    Collective(jobs::Collective),
+    Place(jobs::Place),
     Diff(compare::Diff),
     Check(judge::Check),
     Advise(improve::Advise),

@@ -4,7 +4,8 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::input::{Action, Edit, Error, Loader, Plan, capture, limits, source};
-use crate::model::{Named, Place, System};
+use crate::model::{Named, NodeId, Place, System};
+use crate::units::BadValue;
 
 /// Lists the choices in `--help` and in completions, and takes them as a file would.
 pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
@@ -147,4 +148,13 @@ impl CaptureHints {
     pub fn hints(&self) -> capture::Hints {
         capture::Hints { format: self.from, gpu: self.gpu.clone(), cpu: self.cpu.clone(), nic: self.nic.clone() }
     }
+}
+
+/// The first, unless one is named.
+pub fn node_named(system: &System, name: Option<&str>) -> Result<NodeId, BadValue> {
+    let Some(name) = name else { return Ok(NodeId(0)) };
+    let found = system.node_ids().find(|&node| system.node(node).name.eq_ignore_ascii_case(name));
+    found.ok_or_else(|| {
+        BadValue::unknown("node", name, system.nodes.iter().map(|node| &node.name).filter(|name| !name.is_empty()))
+    })
 }

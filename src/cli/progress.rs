@@ -17,3 +17,25 @@ pub fn with_progress<T>(work: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
     bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
     result
 }
+
+/// For work whose steps cannot be counted.
+pub fn with_spinner<T>(work: impl FnOnce() -> T) -> T {
+    if !std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+        return work();
+    }
+    let (running, finished) = std::sync::mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let still_running = |wait| finished.recv_timeout(wait) == Err(std::sync::mpsc::RecvTimeoutError::Timeout);
+            if still_running(PATIENCE) {
+                let spinner = ProgressBar::new_spinner().with_message("working");
+                while still_running(Duration::from_millis(100)) {
+                    spinner.tick();
+                }
+                spinner.finish_and_clear();
+            }
+        });
+        let _running = running;
+        work()
+    })
+}

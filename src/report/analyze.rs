@@ -16,6 +16,10 @@ pub fn report(overview: &Overview, units: Units) -> Report {
     let mut document = Document::default();
     document.title(title(overview, units));
     headline(&mut document, overview, units);
+    overview
+        .network
+        .iter()
+        .for_each(|network| super::cluster::add_verdict(&mut document, network, &overview.metrics, units));
     document.table(table(&overview.metrics, units));
     document.items(overview.findings.iter().map(|finding| super::findings::item(finding, units)));
     small_print(&mut document, overview, units);
@@ -25,14 +29,15 @@ pub fn report(overview: &Overview, units: Units) -> Report {
         .and_then(|&id| Some((id, overview.metrics.get(id)?)))
         .filter(|_| !overview.header.is_virtual);
     let json = json!({
-              "name": overview.header.name,
-              "currency": overview.header.currency,
-              "limited_by": bottleneck.map(|(id, metric)| json!({"metric": id.name(), "bottleneck": json::names(metric.limit.as_ref()), "next": json::next(metric.next.as_ref())})),
-              "metrics": json::metrics(&overview.metrics),
-              "findings": overview.findings.iter().map(super::findings::to_json).collect::<Vec<_>>(),
-       "not_shown": overview.gaps.iter().map(|gap| json!({"what": gap.what, "remedy": gap.remedy})).collect::<Vec<_>>(),
+                 "name": overview.header.name,
+                 "currency": overview.header.currency,
+                 "limited_by": bottleneck.map(|(id, metric)| json!({"metric": id.name(), "bottleneck": json::names(metric.limit.as_ref()), "next": json::next(metric.next.as_ref())})),
+                 "metrics": json::metrics(&overview.metrics),
+                 "findings": overview.findings.iter().map(super::findings::to_json).collect::<Vec<_>>(),
+          "not_shown": overview.gaps.iter().map(|gap| json!({"what": gap.what, "remedy": gap.remedy})).collect::<Vec<_>>(),
+       "network": overview.network.as_ref().map(super::cluster::to_json),
     "not_given": overview.omissions.iter().map(|omission| json!({"devices": omission.devices, "keys": omission.keys})).collect::<Vec<_>>(),
-          });
+             });
     Report { document, json }
 }
 
@@ -196,6 +201,9 @@ pub fn table(metrics: &Metrics, units: Units) -> Table {
         ("GPU RAM (shared)", Some(GpuMemoryBandwidth), None),
         ("Host RAM (shared)", Some(HostMemoryBandwidth), None),
         ("Bisection (total)", Some(Bisection), None),
+        ("All-reduce (busbw)", Some(AllReduce), None),
+        ("All-gather (busbw)", Some(AllGather), None),
+        ("All-to-all (busbw)", Some(AllToAll), None),
     ];
     for (label, alone, together) in rows {
         let [alone, together] = [alone, together].map(|id| metrics.get(id?));

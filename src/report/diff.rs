@@ -64,6 +64,14 @@ fn ratio(id: MetricId, first: &Overview, other: &Overview) -> Option<f64> {
     Some(other_value? / first_value?).filter(|ratio| ratio.is_finite() && comparable)
 }
 
+/// A collective has no datasheet figure, so its expected one is compared.
+fn felt_ratio(id: MetricId, first: &Overview, other: &Overview) -> Option<f64> {
+    let expected = || {
+        Some(other.metrics.figure(id)?.expected / first.metrics.figure(id)?.expected).filter(|ratio| ratio.is_finite())
+    };
+    if id.dimension() == Dimension::Busbw { expected() } else { ratio(id, first, other) }
+}
+
 fn differs(ratio: f64) -> bool {
     (ratio - 1.0).abs() > 1e-4
 }
@@ -81,6 +89,7 @@ fn consequences(
         (GpuToNetworkAll, "network"),
         (HostToGpuAll, "host-to-GPU"),
         (StorageToGpuAll, "storage"),
+        (AllReduce, "all-reduce"),
         (GpuMemoryBandwidth, "GPU memory"),
     ];
     let is_sure = |id| [first, other].iter().all(|system| system.metrics.get(id).is_some_and(|metric| !metric.assumed));
@@ -88,7 +97,7 @@ fn consequences(
         .into_iter()
         .filter(|(id, _)| is_sure(*id))
         .filter_map(|(id, subject)| {
-            Some(format!("{} the {subject}", times(ratio(id, first, other).filter(|&ratio| differs(ratio))?)))
+            Some(format!("{} the {subject}", times(felt_ratio(id, first, other).filter(|&ratio| differs(ratio))?)))
         })
         .collect();
     let price = ratio(Price, first, other)

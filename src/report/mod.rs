@@ -4,6 +4,8 @@ pub mod advise;
 pub mod analyze;
 pub mod check;
 pub mod ci;
+pub mod cluster;
+pub mod collective;
 pub mod convert;
 pub mod diagnostic;
 pub mod diff;
@@ -18,6 +20,7 @@ pub mod markdown;
 pub mod matrix;
 pub mod nccl_xml;
 pub mod path;
+pub mod place;
 pub mod text;
 mod units;
 

@@ -148,6 +148,7 @@ fn over_routes(router: &Router, traffic: &TrafficGraph, halves: &[Vec<DeviceId>]
     let limit = Cut {
         capacity: None,
         inside: half.len(),
+        spans_nodes: false,
         resources: full.into_iter().collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
     }
     .limit(graph);

@@ -94,6 +94,7 @@ pub struct TrafficGraph<'g> {
     pub members: Vec<DeviceId>,
     /// The scale-up fabric joins all members, so nothing else is in this graph.
     pub fabric_only: bool,
+    spans_nodes: bool,
     arcs: Vec<Arc>,
     network: FlowNetwork,
 }
@@ -106,6 +107,8 @@ pub struct Cut {
     /// How many members are on the sending side.
     pub inside: usize,
     pub resources: Vec<Resource>,
+    /// The members are in several nodes, so NICs drive what crosses PCIe.
+    pub spans_nodes: bool,
 }
 
 impl<'g> TrafficGraph<'g> {
@@ -156,7 +159,7 @@ impl<'g> TrafficGraph<'g> {
         arcs.iter().for_each(|arc| {
             network.add_arc(arc.from, arc.to, arc.resource.capacity(graph).map_or(UNLIMITED, Bandwidth::gb_per_s))
         });
-        Self { graph, members, fabric_only, arcs, network }
+        Self { graph, spans_nodes: domains > 1, members, fabric_only, arcs, network }
     }
 
     pub fn weight(&self, members: &[DeviceId]) -> usize {
@@ -198,6 +201,7 @@ impl<'g> TrafficGraph<'g> {
         Cut {
             capacity: resources.iter().map(|resource| resource.capacity(self.graph)).sum(),
             inside: self.weight(&inside),
+            spans_nodes: self.spans_nodes,
             resources,
         }
     }
@@ -231,13 +235,8 @@ fn routed_resources(router: &Router, members: &[DeviceId]) -> HashSet<Resource> 
 impl Cut {
     pub fn figure(&self, graph: &Graph, traffic: Traffic, both_ways: bool) -> Option<Figure> {
         let of_resource = |resource: &Resource| {
-            let mode = if site(graph, *resource) == Site::NicSlot
-                || (site(graph, *resource) == Site::GpuLink && graph.copies(resource.tail(graph)) > 1)
-            {
-                Mode::Rdma
-            } else {
-                Mode::Direct
-            };
+            let over_pcie = resource.link().is_some_and(|link| graph.link(link).plane == Plane::Pcie);
+            let mode = if self.spans_nodes && over_pcie { Mode::Rdma } else { Mode::Direct };
             let figure = resource.figure(graph, traffic, mode)?;
             Some(if both_ways { figure.derated(resource.duplex(graph, traffic, mode)) * 2.0 } else { figure })
         };

@@ -8,11 +8,13 @@ use std::collections::BTreeMap;
 
 pub use table::{Dimension, MetricId};
 
+use super::collective::{Bound, Survey};
 use super::contention::NextLimit;
+use super::cut::Members;
 use super::cut::bisection::bisection;
 use super::limit::Limit;
 use super::transfer::Transfer;
-use crate::model::{Class, Key, Kind, Scope, System, Transport};
+use crate::model::{Class, Key, Kind, Operation, Scope, System, Transport};
 use crate::units::{Figure, Latency, Power, Size};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -134,6 +136,19 @@ impl Metrics {
         metrics.set(MetricId::NodeToNode, between_nodes::slowest_pair(system, &nodes));
         if !fabric_is_unknown(system) {
             let unseen = system.inventory().any(|(device, _)| device.gpu().is_some_and(|gpu| gpu.fabric_unknown));
+            let survey = Survey::of(system, Members::default(), false);
+            for (id, operation) in [
+                (MetricId::AllReduce, Operation::AllReduce),
+                (MetricId::AllGather, Operation::AllGather),
+                (MetricId::AllToAll, Operation::AllToAll),
+            ] {
+                let metric = |bound: Bound| Metric {
+                    limit: Some(bound.limit),
+                    assumed: bound.assumed || unseen,
+                    ..Reading::Bandwidth { figure: bound.figure, bidirectional: None }.into()
+                };
+                metrics.set(id, survey.as_ref().and_then(|survey| survey.busbw(operation)).map(metric));
+            }
             metrics.set(
                 MetricId::Bisection,
                 bisection(system)

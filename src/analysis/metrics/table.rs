@@ -39,6 +39,9 @@ metrics! {
     StorageToGpuAll "storage_to_gpu_all", "Storage → GPU, all at once", OneWay, "From drives and storage NICs together, for each GPU while all of them read.";
     NodeToNode "node_to_node", "Node → node", Transfer, "The slowest pair of GPUs in different nodes, alone.";
     Bisection "bisection", "Bisection", Transfer, "The least traffic that can pass between two equal halves of all GPUs.";
+    AllReduce "all_reduce", "All-reduce", Busbw, "Bus bandwidth of a large all-reduce on all GPUs, by the algorithm that NCCL would pick.";
+    AllGather "all_gather", "All-gather", Busbw, "Bus bandwidth of a large all-gather or reduce-scatter on all GPUs.";
+    AllToAll "all_to_all", "All-to-all", Busbw, "Bus bandwidth of a large all-to-all on all GPUs.";
     GpuMemoryBandwidth "gpu_memory_bandwidth", "GPU memory", Shared, "One GPU's memory: a single pool for reads and writes.";
     HostMemoryBandwidth "host_memory_bandwidth", "Host memory", Shared, "The memory of all CPUs of a node: a single pool for reads and writes.";
     GpuCount "gpu_count", "GPUs in a node", Count, "Working GPUs in a node.";

@@ -6,11 +6,10 @@ use clap::Args;
 use crate::analysis::load::Pattern;
 use crate::analysis::{load, matrix, overview, path};
 use crate::cli::Status;
-use crate::cli::options::{Subject, one_of};
+use crate::cli::options::{Subject, node_named, one_of};
 use crate::cli::output::Output;
-use crate::model::{NodeId, Transport};
+use crate::model::Transport;
 use crate::report::{self, matrix::Show};
-use crate::units::BadValue;
 
 /// Name the bottleneck, and the bandwidth to expect on each way out of a GPU
 #[derive(Debug, Args)]
@@ -27,8 +26,9 @@ pub struct Analyze {
 
 impl Analyze {
     pub fn run(self) -> Result<Status> {
-        self.output
-            .print(&report::analyze::report(&overview::overview(&self.subject.system()?).waived()?, self.output.units))
+        let system = self.subject.system()?;
+        let overview = crate::cli::progress::with_spinner(|| overview::overview(&system)).waived()?;
+        self.output.print(&report::analyze::report(&overview, self.output.units))
     }
 }
 
@@ -85,16 +85,7 @@ pub struct Matrix {
 impl Matrix {
     pub fn run(self) -> Result<Status> {
         let system = self.subject.system()?;
-        let named = |name: &String| {
-            system.node_ids().find(|&node| system.node(node).name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-                BadValue::unknown(
-                    "node",
-                    name,
-                    system.nodes.iter().map(|node| &node.name).filter(|name| !name.is_empty()),
-                )
-            })
-        };
-        let node = self.node.as_ref().map_or(Ok(NodeId(0)), named)?;
+        let node = node_named(&system, self.node.as_deref())?;
         self.output.print(&report::matrix::report(
             &matrix::matrix(&system, node)?,
             self.bandwidth.unwrap_or(Show::Class),

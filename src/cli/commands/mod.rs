@@ -4,5 +4,6 @@ pub mod compare;
 pub mod exchange;
 pub mod explore;
 pub mod improve;
+pub mod jobs;
 pub mod judge;
 pub mod reference;

@@ -14,17 +14,33 @@ use crate::report::{self, list::Topic};
 #[command(after_help = "Examples:
   topo convert 'NVLink 4 x18'
   topo convert 400Gbps
-  topo convert DDR5-4800")]
+  topo convert DDR5-4800
+  topo convert '250 GB/s' --algbw all-reduce --ranks 8")]
 pub struct Convert {
     /// Such as '600 GB/s bidirectional', 'PCIe 5.0 x16' or 'HBM3e 8 GT/s'
     #[arg(value_name = "RATE-OR-STANDARD", required = true)]
     words: Vec<String>,
+    /// Take the rate as this collective's algbw, and give its busbw
+    #[arg(long, value_name = "OP", value_parser = one_of::<crate::model::Operation>(), ignore_case = true, requires = "ranks")]
+    algbw: Option<crate::model::Operation>,
+    /// How many GPUs took part
+    #[arg(long, value_name = "N", requires = "algbw", value_parser = clap::value_parser!(u32).range(2..))]
+    ranks: Option<u32>,
     #[command(flatten)]
     output: Output,
 }
 
 impl Convert {
     pub fn run(self) -> Result<Status> {
+        if let Some((operation, ranks)) = self.algbw.zip(self.ranks) {
+            let algbw = crate::units::Rate::parse(&self.words.join(" "))?.undirected()?;
+            return self.output.print(&report::collective::bus_bandwidth(
+                algbw,
+                operation,
+                ranks as usize,
+                self.output.units,
+            ));
+        }
         self.output.print(&report::convert::report(&convert::convert(&self.words.join(" "))?, self.output.units))
     }
 }

@@ -1,0 +1,88 @@
+//! Commands about the traffic of a job.
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::collective::{self, Algorithm};
+use crate::analysis::cut::Members;
+use crate::analysis::place;
+use crate::cli::Status;
+use crate::cli::options::{Subject, node_named, one_of};
+use crate::cli::output::Output;
+use crate::cli::progress::{with_progress, with_spinner};
+use crate::model::Operation;
+use crate::report;
+use crate::units::Size;
+
+/// Predict what nccl-tests prints, and the ceiling that no algorithm beats
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo collective dgx-h100 all-reduce
+  topo collective dgx-a100 all-gather --nodes 32
+  topo collective mi300x all-reduce --gpus 'gpu[0-3]' --size 64MiB")]
+pub struct Collective {
+    /// The GPUs that take part: gpu0,gpu1 or 'n[0-3]/gpu[0-7]' [default: all]
+    #[arg(long, value_name = "GPUS")]
+    gpus: Option<String>,
+    /// Take this algorithm, and not NCCL's choice
+    #[arg(long, value_parser = one_of::<Algorithm>(), ignore_case = true)]
+    algorithm: Option<Algorithm>,
+    /// The buffer, as nccl-tests counts it; adds latency and gives the time
+    #[arg(long, value_name = "SIZE")]
+    size: Option<String>,
+    #[command(flatten)]
+    subject: Subject,
+    /// The collective
+    #[arg(value_name = "OP", value_parser = one_of::<Operation>(), ignore_case = true, help_heading = None)]
+    operation: Operation,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Collective {
+    pub fn run(self) -> Result<Status> {
+        // nccl-tests counts bytes.
+        let size = self
+            .size
+            .as_deref()
+            .map(|size| Size::parse(&if size.parse::<u64>().is_ok() { format!("{size} B") } else { size.to_owned() }))
+            .transpose()?;
+        let system = self.subject.system()?;
+        let members = self.gpus.as_deref().map_or(Ok(Members::default()), |gpus| Members::named(&system, gpus))?;
+        let result = with_spinner(|| collective::collective(&system, self.operation, members, self.algorithm, size))?;
+        self.output.print(&report::collective::report(
+            &result,
+            Some(report::cluster::network_note(&system.network)),
+            self.output.units,
+        ))
+    }
+}
+
+/// Rank the sets of GPUs for a job, and print the lines that select the best
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo place dgx-1-v100 --count 4
+  topo place node.xml --count 2 --fail 'gpu[0-3]'     leave out GPUs that are taken")]
+pub struct Place {
+    /// How many GPUs the job needs
+    #[arg(long, value_name = "K")]
+    count: usize,
+    /// In a cluster, the node to choose from [default: the first]
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Place {
+    pub fn run(self) -> Result<Status> {
+        let system = self.subject.system()?;
+        let node = node_named(&system, self.node.as_deref())?;
+        self.output.print(&report::place::report(
+            &with_progress(|progress| place::place(&system, node, self.count, progress))?,
+            self.output.units,
+        ))
+    }
+}

@@ -1,0 +1,21 @@
+use super::named_enum;
+
+named_enum!(Operation, "collective" {
+    AllReduce = "all-reduce",
+    AllGather = "all-gather",
+    ReduceScatter = "reduce-scatter",
+    AllToAll = "all-to-all",
+    Broadcast = "broadcast",
+});
+
+impl Operation {
+    /// busbw ÷ algbw as nccl-tests has it, whichever algorithm ran.
+    pub fn bus_factor(self, ranks: usize) -> f64 {
+        let others = (ranks as f64 - 1.0) / ranks as f64;
+        match self {
+            Self::AllReduce => 2.0 * others,
+            Self::AllGather | Self::ReduceScatter | Self::AllToAll => others,
+            Self::Broadcast => 1.0,
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! A collective: what to expect, each algorithm, and the ceiling with its cut.
+
+use serde_json::json;
+
+use super::document::{Document, Table};
+use super::units::{ASSUMED_MEANING, marked};
+use super::{Report, Units, json};
+use crate::analysis::collective::{Ceiling, Collective, Side};
+use crate::analysis::limit::Site;
+use crate::model::{Named, Operation};
+use crate::units::number::{counted, plain};
+use crate::units::{Bandwidth, Figure};
+
+/// `the 8 × 200 Gb/s ports of one node`.
+fn cut_in_words(ceiling: &Ceiling, ranks: usize) -> String {
+    let links = ceiling.limit.in_words();
+    match ceiling.side {
+        _ if ceiling.limit.site == Site::NoRoute => "a missing route".to_owned(),
+        Side::OneGpu => format!("{links} of one GPU").replace("the GPU's", "the"),
+        Side::OneNode => format!("{links} of one node"),
+        Side::Gpus(gpus) => format!("{links} between {gpus} GPUs and the other {}", ranks - gpus),
+    }
+}
+
+pub fn report(result: &Collective, network_note: Option<String>, units: Units) -> Report {
+    let mut document = Document::default();
+    let to_algbw = 1.0 / result.operation.bus_factor(result.ranks);
+    let (busbw, algbw) = (result.busbw.figure, result.busbw.figure * to_algbw);
+    document.title(format!(
+        "{} on {} in {}",
+        result.operation,
+        counted(result.ranks, "GPU"),
+        counted(result.nodes, "node")
+    ));
+    let how = if result.is_forced { String::new() } else { ", which NCCL would pick".to_owned() };
+    if result.busbw.limit.site == Site::NoRoute {
+        document.lead("This collective cannot run: some of its GPUs have no route to the others.");
+    } else {
+        document.lead(format!(
+            "Expect {} busbw by {}{how}. That is {} {} algbw.",
+            marked(units.about(busbw), result.busbw.assumed),
+            result.chosen,
+            units.rounded(algbw.expected, 3),
+            units.symbol()
+        ));
+    }
+    let time =
+        result.timing.map_or(String::new(), |(size, time)| format!("{size} take about {time}, latency included. "));
+    let ceiling = result.ceiling.as_ref().map_or(String::new(), |ceiling| {
+        format!(
+            "No algorithm can beat {} busbw, because of {}.",
+            units.rate(ceiling.busbw),
+            cut_in_words(ceiling, result.ranks)
+        )
+    });
+    document.text(time + &ceiling);
+    let mut table =
+        Table::new([&format!("busbw, {}", units.symbol()), ">nominal", ">expected", ">healthy range", "limited by"]);
+    for (algorithm, bound) in &result.algorithms {
+        table.row([
+            algorithm.to_string(),
+            marked(units.number(bound.figure.nominal), bound.assumed),
+            units.expected(bound.figure),
+            units.range(bound.figure),
+            bound.limit.to_string(),
+        ]);
+    }
+    document.table(table);
+    document.aside("busbw is what nccl-tests prints; the table is for messages of several GiB.");
+    if result.ceiling.as_ref().is_some_and(|ceiling| !ceiling.is_tightest) {
+        document.aside("The ceiling is an upper bound from the likely cuts; another cut could be lower still.");
+    }
+    document.aside(if result.busbw.assumed { ASSUMED_MEANING } else { "" });
+    document.aside(network_note.filter(|_| result.nodes > 1).unwrap_or_default());
+    let algorithms = result.algorithms.iter().map(|(algorithm, bound)| json!({"algorithm": algorithm.name(), "busbw": json::figure(bound.figure), "algbw": json::figure(bound.figure * to_algbw), "bottleneck": bound.limit.names}));
+    let json = json!({
+        "collective": result.operation.name(),
+        "ranks": result.ranks,
+        "ceiling": result.ceiling.as_ref().map(|ceiling| json::bandwidth(ceiling.busbw)),
+        "ceiling_cut": result.ceiling.as_ref().map(|ceiling| cut_in_words(ceiling, result.ranks)),
+        "all_cuts_tried": result.ceiling.as_ref().map(|ceiling| ceiling.is_tightest),
+        "algorithm": result.chosen.name(),
+        "busbw": json::figure(busbw),
+        "algbw": json::figure(algbw),
+        "time_us": result.timing.map(|(_, time)| json::number(time.ns / 1e3)),
+        "assumed": result.busbw.assumed,
+        "algorithms": algorithms.collect::<Vec<_>>(),
+        "bottleneck": json::names(result.ceiling.as_ref().map(|ceiling| &ceiling.limit)),
+    });
+    Report { document, json }
+}
+
+pub fn bus_bandwidth(algbw: Bandwidth, operation: Operation, ranks: usize, units: Units) -> Report {
+    let factor = operation.bus_factor(ranks);
+    let mut document = Document::default();
+    document.lead(format!(
+        "{} algbw is {} busbw for {operation} on {ranks} ranks.",
+        units.rate(algbw),
+        units.rate(algbw * factor)
+    ));
+    document.text(format!(
+        "nccl-tests multiplies by {}, whichever algorithm ran, so that the figure compares with a link's one-way rate.",
+        plain(factor)
+    ));
+    Report {
+        document,
+        json: json!({"algbw": json::figure(Figure::exactly(algbw)), "busbw": json::figure(Figure::exactly(algbw * factor))}),
+    }
+}

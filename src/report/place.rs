@@ -1,0 +1,93 @@
+//! The best and the worst GPUs for a job, and the lines to paste.
+
+use serde_json::json;
+
+use super::advise::shell_word;
+use super::document::{Document, Table};
+use super::units::{marked, times};
+use super::{Report, Units, json};
+use crate::analysis::place::{Placement, Rank};
+use crate::units::names;
+
+fn joined<T: ToString>(items: &[T]) -> String {
+    items.iter().map(T::to_string).collect::<Vec<_>>().join(",")
+}
+
+/// The leading `=` makes NCCL match whole names, so that mlx5_1 is not mlx5_10 too.
+fn environment(rank: &Rank) -> Vec<(&'static str, String)> {
+    let nics = (!rank.interfaces.is_empty()).then(|| ("NCCL_IB_HCA", format!("={}", joined(&rank.interfaces))));
+    [("CUDA_DEVICE_ORDER", "PCI_BUS_ID".to_owned()), ("CUDA_VISIBLE_DEVICES", joined(&rank.numbers))]
+        .into_iter()
+        .chain(nics)
+        .collect()
+}
+
+pub fn report(placement: &Placement, units: Units) -> Report {
+    const SHOWN_AT_EACH_END: usize = 4;
+    let mut document = Document::default();
+    let ranks = &placement.ranks;
+    let (best, worst) = (&ranks[0], &ranks[ranks.len() - 1]);
+    document.lead(match (&best.all_reduce, &worst.all_reduce) {
+        (Some(bound), _) if ranks.len() == 1 => format!(
+            "Take {}. Every set gets the same all-reduce, {} busbw.",
+            names::summary(&best.gpus),
+            units.about(bound.figure)
+        ),
+        (Some(bound), Some(least)) if least.figure.expected.gb_per_s() > 0.0 => format!(
+            "Take {}: all-reduce gets {} busbw, {} the worst set.",
+            names::summary(&best.gpus),
+            units.about(bound.figure),
+            times(bound.figure.expected / least.figure.expected)
+        ),
+        _ => format!("Take {}.", names::summary(&best.gpus)),
+    });
+    let exports: String = environment(best)
+        .iter()
+        .map(|(name, value)| {
+            format!(
+                "export {name}={}\n",
+                if value.starts_with('=') { format!("'{}'", value.replace('\'', r"'\''")) } else { shell_word(value) }
+            )
+        })
+        .collect();
+    let numa = joined(&best.numa_nodes);
+    document.code(if numa.is_empty() {
+        exports
+    } else {
+        format!("{exports}numactl --cpunodebind={numa} --membind={numa} YOUR_COMMAND")
+    });
+    let mut table = Table::new(["", "GPUs", ">sets as good", &format!(">all-reduce {}", units.symbol()), "limited by"]);
+    for (position, rank) in ranks.iter().enumerate().filter(|(position, _)| {
+        ranks.len() > 1 && (*position < SHOWN_AT_EACH_END || position + SHOWN_AT_EACH_END >= ranks.len())
+    }) {
+        let label = if position == 0 {
+            "best"
+        } else if position + 1 == ranks.len() {
+            "worst"
+        } else {
+            ""
+        };
+        let [rate, limit] = rank.all_reduce.as_ref().map_or_else(Default::default, |bound| {
+            [marked(units.expected(bound.figure), bound.assumed), bound.limit.to_string()]
+        });
+        table.row([label.to_owned(), names::summary(&rank.gpus), rank.sets.to_string(), rate, limit]);
+    }
+    document.table(table);
+    if placement.interfaces_are_guessed && !best.interfaces.is_empty() {
+        document.aside("The NICs' names are guessed from their order. Give each its `interfaces`, or use a capture.");
+    }
+    document.aside(if placement.tried_all {
+        ""
+    } else {
+        "There are too many sets to try them all, so only runs of neighbouring GPUs were."
+    });
+    let to_json = |rank: &Rank| {
+        let environment: serde_json::Map<_, _> =
+            environment(rank).into_iter().map(|(name, value)| (name.to_owned(), json!(value))).collect();
+        json!({"gpus": rank.gpus, "sets": rank.sets, "busbw": json::figure(rank.all_reduce.as_ref().map(|bound| bound.figure)), "environment": environment, "numa_nodes": rank.numa_nodes})
+    };
+    Report {
+        document,
+        json: json!({"best": to_json(best), "worst": to_json(worst), "ranks": ranks.iter().map(to_json).collect::<Vec<_>>(), "all_sets_tried": placement.tried_all}),
+    }
+}
