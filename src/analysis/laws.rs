@@ -12,7 +12,7 @@ use crate::model::{DeviceId, Graph, Kind, NodeId, Scope, System};
 use crate::units::Figure;
 
 pub fn config(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 32, ..Config::default() }
 }
 
 pub fn plan(text: &str) -> Plan {

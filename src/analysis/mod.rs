@@ -25,3 +25,4 @@ pub mod rules;
 mod solve;
 mod symmetry;
 pub mod transfer;
+pub mod verify;

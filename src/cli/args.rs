@@ -46,6 +46,7 @@ commands! {
     Place(jobs::Place),
     Diff(compare::Diff),
     Check(judge::Check),
+    Verify(judge::Verify),
     Advise(improve::Advise),
     Faults(improve::Faults),
     Import(exchange::Import),

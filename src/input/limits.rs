@@ -9,6 +9,8 @@ pub struct Limit {
 }
 
 pub const FILE_BYTES: Limit = Limit { most: 16 << 20, of: "bytes in a file" };
+pub const LOG_BYTES: Limit = Limit { most: 128 << 20, of: "bytes in a log" };
+pub const MEASUREMENTS: Limit = Limit { most: 100_000, of: "figures in the logs" };
 pub const FILE_NESTING: Limit = Limit { most: 16, of: "files inside one another" };
 pub const NODE_DEVICES: Limit = Limit { most: 8192, of: "devices in one node" };
 pub const NODE_GPUS: Limit = Limit { most: 1024, of: "GPUs in one node" };

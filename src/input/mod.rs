@@ -5,6 +5,7 @@ mod edit;
 mod fields;
 pub mod limits;
 mod load;
+pub mod log;
 mod network;
 mod parts;
 mod plan;

@@ -23,6 +23,7 @@ pub mod path;
 pub mod place;
 pub mod text;
 mod units;
+pub mod verify;
 
 pub use units::Units;
 

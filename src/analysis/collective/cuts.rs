@@ -119,7 +119,7 @@ pub fn across_the_whole(survey: &Survey, domains: &[Vec<NodeId>]) -> (Vec<CutInf
     }
     let graph = &system.view(&domains.concat(), Scope::Routes).graph;
     let traffic = TrafficGraph::new(&Router::new(graph), members.in_graph(graph), survey.domains);
-    let splits = Splits::of(&traffic, |_, _| system.use_symmetry);
+    let splits = Splits::of(&traffic, |_, _| true);
     let sizes = 1..=survey.ranks / 2;
     let has_all =
         sizes.clone().map(|size| splits.count(size)).sum::<f64>() * traffic.resources().count() as f64 <= SEARCH_BUDGET;

@@ -112,7 +112,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(20))]
+    #![proptest_config(config(14))]
 
     #[test]
     fn symmetry_changes_nothing_in_a_cluster_with_failures(

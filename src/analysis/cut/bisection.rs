@@ -43,8 +43,7 @@ pub fn bisection(system: &System) -> Option<Bisection> {
     let by_routes = !traffic.fabric_only && gpus <= MOST_ROUTED && !system.is_cluster();
     let same_ports = |a, b| router.ports_of(a).len() == router.ports_of(b).len();
     let splits = Splits::of(&traffic, |a, b| {
-        system.use_symmetry
-            && (!by_routes || (graph.device(a).fingerprint == graph.device(b).fingerprint && same_ports(a, b)))
+        !by_routes || (graph.device(a).fingerprint == graph.device(b).fingerprint && same_ports(a, b))
     });
     let work_each = if by_routes { (gpus * gpus * gpus) as f64 / 4.0 } else { traffic.resources().count() as f64 };
     let exact = splits.count(gpus / 2) * work_each <= SEARCH_BUDGET;

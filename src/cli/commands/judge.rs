@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::check;
+use crate::analysis::{check, verify};
 use crate::cli::Status;
-use crate::cli::options::Reading;
+use crate::cli::options::{Reading, Subject, one_of};
 use crate::cli::output::{Output, print};
+use crate::cli::progress::with_progress;
+use crate::input::log::Log;
 use crate::input::spec::Spec;
-use crate::input::{limits, source};
-use crate::model::named_enum;
+use crate::input::{Error, limits, source};
+use crate::model::{Operation, Place, named_enum};
 use crate::report;
 
 named_enum!(CheckFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Junit = "junit", Github = "github" });
@@ -59,5 +61,51 @@ impl Check {
             _ => self.output.print(&report::check::report(&check, self.output.units)),
         }?;
         Ok(Status::objecting_if(!check.passed()))
+    }
+}
+
+/// Say whether a benchmark's figures are the ones to expect, and if not, why
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Reads nccl-tests, rccl-tests, nvbandwidth, p2pBandwidthLatencyTest and ib_write_bw, and shows use from
+`dcgmi dmon` and dcgm-exporter. Exits with 1 if a figure is low or impossible.
+
+Examples:
+  topo verify dgx-h100 all_reduce.log
+  topo verify node.toml --nodes 2 all_gather.log --op all-gather
+  topo verify dgx-h100 --measured 'all_reduce=365 GB/s'"
+)]
+pub struct Verify {
+    /// A figure without a log, by its metric: 'host_to_gpu=26 GB/s one-way'
+    #[arg(long, value_name = "METRIC=RATE")]
+    measured: Vec<String>,
+    /// The collective, for a log that does not tell
+    #[arg(long, value_name = "OP", value_parser = one_of::<Operation>(), ignore_case = true)]
+    op: Option<Operation>,
+    #[command(flatten)]
+    subject: Subject,
+    /// Benchmark output, or - for standard input
+    #[arg(value_name = "LOG", required_unless_present = "measured", help_heading = None)]
+    logs: Vec<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Verify {
+    pub fn run(self) -> Result<Status> {
+        let plan = self.subject.plan()?;
+        let mut log = Log::default();
+        for path in &self.logs {
+            log.read(&source::read(path, limits::LOG_BYTES)?, self.op).map_err(Error::from)?;
+        }
+        for figure in &self.measured {
+            log.measurements.push(
+                verify::stated(figure)
+                    .map_err(|error| Error::from(error.at(&Place::argument("--measured", figure))))?,
+            );
+        }
+        let verification = with_progress(|progress| verify::verify(&plan, &log, progress))?;
+        self.output.print(&report::verify::report(&verification, self.output.units))?;
+        Ok(Status::objecting_if(verification.objects()))
     }
 }

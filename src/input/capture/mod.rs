@@ -4,7 +4,7 @@
 mod describe;
 pub mod discover;
 #[cfg(test)]
-mod fuzz;
+pub mod fuzz;
 mod machine;
 mod merge;
 mod pci;
