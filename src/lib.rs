@@ -14,7 +14,6 @@
 //!
 //! Each result's `to_json` holds all that the command of the same name prints with `--json`.
 #![warn(missing_docs)]
-#![allow(dead_code, unused_imports)]
 
 mod analysis;
 mod api;

@@ -15,6 +15,7 @@ pub mod limit;
 pub mod load;
 pub mod matrix;
 pub mod metrics;
+pub mod outline;
 pub mod overview;
 pub mod path;
 mod patterns;

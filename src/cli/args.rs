@@ -4,12 +4,14 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use super::Status;
-use super::commands::{compare, exchange, explore, improve, jobs, judge, reference};
+use super::commands::{compare, draw, exchange, explore, improve, jobs, judge, reference, setup};
 
 const FIRST_STEPS: &str = "\
 Try first:
   topo analyze hgx-h100              where is the bottleneck?
   topo diff l40s-2-2-4 hgx-a100      how do two systems compare?
+  topo show dgx-h100                 what does it look like?
+  topo new --from hgx-h100           a file to describe your own
   topo list                          the built-in systems";
 
 /// Finds the bottleneck of a GPU server or cluster, and the bandwidth to expect.
@@ -39,6 +41,7 @@ macro_rules! commands {
 
 commands! {
     Analyze(explore::Analyze),
+    Show(draw::Show),
     Path(explore::Path),
     Matrix(explore::Matrix),
     Load(explore::Load),
@@ -49,12 +52,16 @@ commands! {
     Verify(judge::Verify),
     Advise(improve::Advise),
     Faults(improve::Faults),
+    New(setup::New),
     Import(exchange::Import),
     Discover(exchange::Discover),
     Export(exchange::Export),
     Convert(reference::Convert),
     Explain(reference::Explain),
     List(reference::List),
+    Schema(setup::Schema),
+    Completions(setup::Completions),
+    Man(setup::Man),
 }
 
 impl Cli {

@@ -7,7 +7,7 @@ use super::selector::{LinkKind, LinkSelector, names_a_level};
 use super::{Error, Plan, Problem, Selector};
 use crate::catalog::values;
 use crate::model::refine::FastMap;
-use crate::model::{End, Key, Kind, Named, Place, Settings, Table, named_enum};
+use crate::model::{End, Key, Kind, Place, Settings, Table, named_enum};
 use crate::units::BadValue;
 use crate::units::names::{self, Pattern};
 

@@ -24,7 +24,9 @@ pub use load::Loader;
 pub use plan::Plan;
 pub use problem::{Error, Problem};
 pub use selector::Selector;
-pub use wiring::spread;
+pub use parts::OWN_KEYS as PART_KEYS;
+pub use topology::{LISTED_KEYS, STRUCTURE_KEYS};
+pub use wiring::{END_KEYS, spread};
 
 /// The version of the topology, spec and parts formats.
 pub const FORMAT: u32 = 1;

@@ -49,7 +49,7 @@ impl Spec {
                 clauses.extend(errors.note(clause));
             }
             let spec = Self {
-                name: top.word("name", &mut errors).map(|word| word.text),
+                name: top.word("name", &mut errors).map(|word| word.text).filter(|name| !name.is_empty()),
                 is_file: true,
                 clauses,
                 denied: top.words("deny", &mut errors),

@@ -1,6 +1,6 @@
 //! Devices. A limit that is `None` was not given, and limits nothing.
 
-use super::{Key, Kind, LinkType, MemoryType, PcieSupport, PeerReach, Place, Protocol, Role, Settings};
+use super::{Key, Kind, MemoryType, PcieSupport, PeerReach, Place, Protocol, Role, Settings};
 use crate::units::{Bandwidth, Factor, Latency, Size};
 
 #[derive(Debug, Clone)]
@@ -47,7 +47,7 @@ pub struct Cpu {
 #[derive(Debug, Clone)]
 pub struct Gpu {
     pub memory: Memory,
-    pub nvlink: Option<LinkType>,
+    
     pub nvlinks: Option<u32>,
     pub bridged: bool,
     pub fabric_unknown: bool,

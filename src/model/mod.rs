@@ -17,7 +17,7 @@ mod vocabulary;
 
 pub use address::PciAddress;
 pub use device::{Cpu, Device, Gpu, Hardware, Memory, Nic, Nvme, PcieSwitch, Switch};
-pub use fold::{Fold, NodeClass, Scope};
+pub use fold::{NodeClass, Scope};
 pub use gaps::Gap;
 pub use graph::{DeviceId, Graph, LinkId};
 pub use key::{Key, Table, ValueType};
@@ -25,7 +25,7 @@ pub use link::{Link, Plane};
 pub use operation::Operation;
 pub use place::{Place, Source};
 pub use settings::{Settings, Value};
-pub use standard::{Family, LinkFactors, LinkStandard, LinkType, MemoryStandard, MemoryType, PcieSupport};
+pub use standard::{Family, LinkStandard, LinkType, MemoryStandard, MemoryType, PcieSupport};
 pub use system::{Cable, End, Header, NetworkSummary, Node, NodeId, NodeKind, System, Tier, Waiver};
 pub(crate) use vocabulary::named_enum;
 pub use vocabulary::{Class, Kind, Layout, Named, PeerReach, Protocol, Role, Transport};

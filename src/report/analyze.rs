@@ -28,16 +28,23 @@ pub fn report(overview: &Overview, units: Units) -> Report {
         .first()
         .and_then(|&id| Some((id, overview.metrics.get(id)?)))
         .filter(|_| !overview.header.is_virtual);
+    let limited_by = bottleneck.map(|(id, metric)| {
+        let (bottleneck, next) = (json::names(metric.limit.as_ref()), json::next(metric.next.as_ref()));
+        json!({"metric": id.name(), "bottleneck": bottleneck, "next": next})
+    });
+    let gaps = overview.gaps.iter().map(|gap| json!({"what": gap.what, "remedy": gap.remedy}));
+    let omissions = overview.omissions.iter().map(|lack| json!({"devices": lack.devices, "keys": lack.keys}));
     let json = json!({
-                 "name": overview.header.name,
-                 "currency": overview.header.currency,
-                 "limited_by": bottleneck.map(|(id, metric)| json!({"metric": id.name(), "bottleneck": json::names(metric.limit.as_ref()), "next": json::next(metric.next.as_ref())})),
-                 "metrics": json::metrics(&overview.metrics),
-                 "findings": overview.findings.iter().map(super::findings::to_json).collect::<Vec<_>>(),
-          "not_shown": overview.gaps.iter().map(|gap| json!({"what": gap.what, "remedy": gap.remedy})).collect::<Vec<_>>(),
-       "network": overview.network.as_ref().map(super::cluster::to_json),
-    "not_given": overview.omissions.iter().map(|omission| json!({"devices": omission.devices, "keys": omission.keys})).collect::<Vec<_>>(),
-             });
+        "name": overview.header.name,
+        "description": overview.header.description,
+        "currency": overview.header.currency,
+        "limited_by": limited_by,
+        "metrics": json::metrics(&overview.metrics),
+        "findings": overview.findings.iter().map(super::findings::to_json).collect::<Vec<_>>(),
+        "not_shown": gaps.collect::<Vec<_>>(),
+        "network": overview.network.as_ref().map(super::cluster::to_json),
+        "not_given": omissions.collect::<Vec<_>>(),
+    });
     Report { document, json }
 }
 

@@ -1,4 +1,4 @@
-//! One rule, metric, part, link standard or built-in system, with its source.
+//! One rule, metric, factor, part, link standard or built-in system, with its source.
 
 use serde_json::json;
 
@@ -8,6 +8,7 @@ use super::{Report, Units, convert, list};
 use crate::analysis;
 use crate::analysis::metrics::{Dimension, MetricId};
 use crate::analysis::rules::{RULES, Rule};
+use crate::catalog::factors::FACTORS;
 use crate::catalog::parts::{self, Part};
 use crate::catalog::{builtins, standards};
 use crate::model::{LinkStandard, Named};
@@ -27,7 +28,11 @@ pub fn report(name: &str, units: Units) -> Result<Report, BadValue> {
         document.lead(format!("{id}: {}", id.doc()));
         document.text(format!("In a spec: `{}`.", example(id)));
         json!({"metric": id.name(), "description": id.doc()})
-    } else if let Some(part) = parts::find(name) {
+    } else if let Some((name, cause)) = FACTORS.causes().into_iter().find(|(id, _)| id.eq_ignore_ascii_case(name)) {
+document.lead(format!("{name}: an efficiency factor of {}", factor(cause.factor)));
+document.text(&cause.evidence);
+json!({"factor": name, "expected": cause.factor.expected, "evidence": cause.evidence})
+} else if let Some(part) = parts::find(name) {
         add_part(&mut document, &part);
         list::part_json(&part)
     } else if let Some(builtin) = builtins::find(name) {

@@ -1,4 +1,4 @@
-//! Turns results into text, Markdown and JSON.
+//! Turns results into text, Markdown, JSON and pictures.
 
 pub mod advise;
 pub mod analyze;
@@ -13,6 +13,7 @@ pub mod document;
 pub mod explain;
 pub mod faults;
 mod findings;
+mod html;
 pub mod json;
 pub mod list;
 pub mod load;
@@ -20,7 +21,10 @@ pub mod markdown;
 pub mod matrix;
 pub mod nccl_xml;
 pub mod path;
+pub mod picture;
 pub mod place;
+pub mod schema;
+pub mod starter;
 pub mod text;
 mod units;
 pub mod verify;

@@ -57,7 +57,11 @@ pub fn report(verification: &Verification, units: Units) -> Report {
     if !groups.is_empty() {
         document.lead(headline(groups, units));
     }
-    let mut table =
+    if let Some([logged, described]) = &verification.other_gpu {
+let text = format!("the log ran on {logged}, but this system has {described}. Is it the right system?");
+document.items([Item::new("warning:", Tone::Doubtful, text)]);
+}
+let mut table =
         Table::new(["", &format!("test, {}", units.symbol()), ">measured", ">expected", ">healthy", ">ceiling"]);
     for group in groups {
         let [median, least, most] = group.measured.map(|value| units.rounded(value, 3));
@@ -92,7 +96,11 @@ pub fn report(verification: &Verification, units: Units) -> Report {
     add_usage(&mut document, &verification.usage, units);
     Report {
         document,
-        json: json!({"results": groups.iter().map(group_json).collect::<Vec<_>>(), "monitoring": verification.usage.iter().map(usage_json).collect::<Vec<_>>()}),
+        json: json!({
+            "results": groups.iter().map(group_json).collect::<Vec<_>>(),
+            "monitoring": verification.usage.iter().map(usage_json).collect::<Vec<_>>(),
+            "other_gpu": verification.other_gpu.as_ref().map(|[log, system]| json!({"log": log, "system": system})),
+        }),
     }
 }
 

@@ -14,9 +14,6 @@ pub enum Basis {
     High,
 }
 
-impl Basis {
-    pub const ALL: [Self; 4] = [Self::Nominal, Self::Expected, Self::Low, Self::High];
-}
 
 /// A bandwidth as the datasheet gives it and as a benchmark measures it.
 #[derive(Debug, Clone, Copy, PartialEq)]

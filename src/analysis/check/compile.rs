@@ -70,7 +70,7 @@ pub struct Condition {
 
 #[derive(Debug, Clone)]
 pub enum Test {
-    Numbers(Numbers),
+    Numbers(Box<Numbers>),
     Class(MetricId, Comparator, Class),
     Transport(MetricId, Comparator, Transport),
     Key(Devices, Condition),

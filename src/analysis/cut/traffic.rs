@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::analysis::limit::{Limit, Site, site};
+use crate::analysis::limit::{Limit, site};
 use crate::analysis::resource::{Mode, Resource, Traffic};
 use crate::analysis::route::{Router, Rules};
 use crate::analysis::solve::flow::{FlowNetwork, UNLIMITED};

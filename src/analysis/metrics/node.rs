@@ -82,7 +82,8 @@ impl Measurer<'_> {
                 ..Reading::Bandwidth { figure, bidirectional: None }.into()
             })
         };
-        let measures: [(_, _, &dyn Fn(&[DeviceId]) -> Option<Metric>); 2] = [
+        type Measure<'a> = &'a dyn Fn(&[DeviceId]) -> Option<Metric>;
+let measures: [(_, _, Measure); 2] = [
             (MetricId::GpuMemory, MetricId::HostMemory, &size),
             (MetricId::GpuMemoryBandwidth, MetricId::HostMemoryBandwidth, &bandwidth),
         ];

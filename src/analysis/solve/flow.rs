@@ -110,7 +110,7 @@ impl FlowNetwork {
             let mut onward = vec![0.0; self.first.len()];
             onward[sink] = UNLIMITED;
             let width = |net: &Self, onward: &[f64], arc: usize| {
-                if arc % 2 == 0 && net.spare[arc] > EMPTY {
+                if arc.is_multiple_of(2) && net.spare[arc] > EMPTY {
                     net.spare[arc].min(onward[net.head[arc] as usize])
                 } else {
                     0.0

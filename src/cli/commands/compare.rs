@@ -3,13 +3,18 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::diff;
+use crate::analysis::{diff, outline::outline, overview::overview};
 use crate::cli::Status;
 use crate::cli::options::Reading;
-use crate::cli::output::Output;
-use crate::model::System;
-use crate::report;
+use crate::cli::output::{Output, print};
+use crate::model::{NodeId, System, named_enum};
+use crate::report::{self, picture::{Picture, page}};
 use crate::units::BadValue;
+
+named_enum!(DiffFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html" });
+
+/// A fleet's page draws only its first systems.
+const MOST_PICTURES: usize = 8;
 
 /// Compare systems, or one system before and after edits
 #[derive(Debug, Args)]
@@ -28,7 +33,7 @@ pub struct Diff {
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
-    output: Output,
+    output: Output<DiffFormat>,
 }
 
 impl Diff {
@@ -49,7 +54,13 @@ impl Diff {
             names => (labels(names), names.iter().map(|name| self.reading.system(name)).collect::<Result<_, _>>()?),
         };
         let diff = diff::diff(&systems.iter().collect::<Vec<_>>());
-        self.output.print(&report::diff::report(&diff, &labels, self.output.units))?;
+        let units = self.output.units;
+let report = report::diff::report(&diff, &labels, units);
+if self.output.format() == Some(DiffFormat::Html) {
+let picture = |(system, name)| Picture { name, outline: outline(system, NodeId(0), &overview(system)), units };
+let pictures: Vec<Picture> = systems.iter().zip(labels).take(MOST_PICTURES).map(picture).collect();
+print(&page::comparison(&pictures, &report.document))?;
+} else { self.output.print(&report)?; }
         Ok(Status::objecting_if(self.exit_code && diff.differs()))
     }
 }

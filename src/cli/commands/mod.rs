@@ -1,9 +1,11 @@
 //! Each command's arguments, and the few lines that run it.
 
 pub mod compare;
+pub mod draw;
 pub mod exchange;
 pub mod explore;
 pub mod improve;
 pub mod jobs;
 pub mod judge;
 pub mod reference;
+pub mod setup;

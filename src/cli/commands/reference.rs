@@ -72,7 +72,7 @@ impl List {
   topo explain h100-sxm
   topo explain 'PCIe 5.0'")]
 pub struct Explain {
-    /// A name from `topo list rules`, `metrics`, `parts`, `links` or `systems`
+    /// A name from `topo list rules`, `metrics`, `parts`, `links` or `systems`, or an efficiency factor
     #[arg(value_name = "NAME", required = true)]
     words: Vec<String>,
     #[command(flatten)]

@@ -1,0 +1,61 @@
+//! The command that draws a system.
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::outline::{journeys, outline};
+use crate::analysis::{matrix, overview};
+use crate::cli::Status;
+use crate::cli::options::{Subject, node_named, one_of};
+use crate::cli::output::Destination;
+use crate::cli::progress::with_spinner;
+use crate::model::named_enum;
+use crate::report::picture::{Picture, graphs, page, svg, tree};
+use crate::report::{self, Units};
+
+named_enum!(ShowFormat, "format" { Text = "text", Svg = "svg", Html = "html", Dot = "dot", Mermaid = "mermaid" });
+
+/// Draw a system: a tree, a block diagram, or a page to click through
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  topo show hgx-a100
+  topo show node.toml --format svg -o node.svg
+  topo show superpod-h100 --format html -o pod.html")]
+pub struct Show {
+    /// The form of the picture
+    #[arg(long, value_parser = one_of::<ShowFormat>(), ignore_case = true, default_value = "text")]
+    format: ShowFormat,
+    /// GB/s or Gb/s
+    #[arg(long, value_parser = one_of::<Units>(), ignore_case = true, default_value = "bytes")]
+    units: Units,
+    /// In a cluster, the node to show [default: the first]
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+impl Show {
+    pub fn run(self) -> Result<Status> {
+        let system = self.subject.system()?;
+        let node = node_named(&system, self.node.as_deref())?;
+        let overview = with_spinner(|| overview::overview(&system)).waived()?;
+        let picture =
+            Picture { name: system.header.name.clone(), outline: outline(&system, node, &overview), units: self.units };
+        self.destination.write(&match self.format {
+            ShowFormat::Text => report::text::render(&tree::document(&picture)),
+            ShowFormat::Svg => svg::render(&picture),
+            ShowFormat::Dot => graphs::dot(&picture),
+            ShowFormat::Mermaid => graphs::mermaid(&picture),
+            ShowFormat::Html => page::system(
+                &picture,
+                &report::analyze::report(&overview, self.units).document,
+                // A node too large for a matrix still gets the rest of its page.
+                matrix::matrix(&system, node).ok().as_ref(),
+                &journeys(&system, node, &picture.outline),
+            ),
+        })
+    }
+}
