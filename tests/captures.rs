@@ -202,3 +202,65 @@ fn discover_outlives_a_tool_that_hangs() {
         .unwrap();
     assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("no answer"));
 }
+
+fn lead(line: &str, input: &str) -> String {
+    topo_with(line, input).out.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn nvlink_counts_are_compared_though_their_generation_is_assumed() {
+    let diff = "diff tests/captures/smi-topo.txt - --exit-code";
+    let fewer = sample("smi-topo.txt").replace("NV12", "NV8");
+    assert_eq!([topo_with(diff, &sample("smi-topo.txt")).status, topo_with(diff, &fewer).status], [0, 1]);
+    assert!(lead(diff, &fewer).contains("If what is assumed holds"));
+}
+
+#[test]
+fn a_default_is_no_difference() {
+    let imported = topo("import tests/captures/smi-topo.txt").ok();
+    let stated = imported.replace("[[cpu]]", "[[cpu]]\np2p = 'socket'");
+    let report = json_with("diff tests/captures/smi-topo.txt -", &stated);
+    assert!(report["differs"] == false && report["not_compared"].to_string().contains("CPU p2p"));
+}
+
+#[test]
+fn a_gpu_off_the_bus_is_an_error_and_a_what_if_is_not() {
+    let gone = sample("lspci-vvv.txt").replacen("80GB] (rev a1)", "80GB] (rev ff) (prog-if ff)", 1);
+    assert_eq!(topo_with("check -", &gone).status, 1);
+    assert!(lead("analyze -", &gone).contains("gpu0: it has fallen off the PCIe bus"));
+    assert_eq!(json_with("diff tests/captures/lspci-vvv.txt -", &gone)["differs"], true);
+    topo("check tests/captures/lspci-vvv.txt --fail gpu0").ok();
+}
+
+#[test]
+fn captures_of_two_machines_are_refused() {
+    let other = sample("nccl.xml").replace("busid=\"0000", "busid=\"0001");
+    assert!(topo_with("import tests/captures/hwloc.xml -", &other).refused().contains("not of one machine"));
+}
+
+#[test]
+fn a_running_speed_alone_does_not_tell_a_slot_from_a_fault() {
+    let narrow = sample("hwloc.xml").replace("a1\" pci_link_speed=\"31.507692", "a1\" pci_link_speed=\"15.753846");
+    let text = lead("check -", &narrow);
+    assert!(text.contains("or a degraded link") && !text.contains("by design"), "{text}");
+}
+
+#[test]
+fn placement_gives_only_numbers_and_names_that_the_capture_shows() {
+    let numbered = [0, 1, 3, 4]
+        .iter()
+        .fold(sample("nccl.xml"), |xml, dev| xml.replacen("<gpu sm", &format!("<gpu dev=\"{dev}\" sm"), 1));
+    let environment = |xml: &str| at(&json_with("place - --count 4", xml), "best.environment").clone();
+    assert_eq!(environment(&numbered)["CUDA_VISIBLE_DEVICES"], "0,1,3,4");
+    assert_eq!(environment(&numbered)["NCCL_IB_HCA"], "=mlx5_0,mlx5_1");
+    assert!(environment(&numbered.replace("mlx5_", "eth"))["NCCL_IB_HCA"].is_null());
+    let no_numa = numbered.replace("numaid=\"0\"", "").replace("numaid=\"1\"", "");
+    assert!(!topo_with("place - --count 2", &no_numa).ok().contains("numactl"));
+}
+
+#[test]
+fn baseboard_gpus_without_any_nvlink_raise_a_warning() {
+    let matrix = sample("smi-topo.txt").replace("NV12", "SYS");
+    let status = |gpu: &str| rules(&json_with(&format!("analyze - --gpu {gpu}"), &matrix)).contains(&"nvlinks-unused");
+    assert!(status("a100-sxm-80gb") && !status("a100-pcie-80gb"));
+}

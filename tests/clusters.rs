@@ -92,3 +92,14 @@ fn placement_finds_the_best_and_the_worst_set() {
         topo("place dgx-1-v100 --count 4").ok() + &topo("collective dgx-a100 all-gather --nodes 4").ok()
     );
 }
+
+#[test]
+fn placement_avoids_a_gpu_whose_nic_is_dead() {
+    assert!(!at(&json("place dgx-h100 --count 2 --fail nic0"), "best.gpus").to_string().contains("gpu0"));
+}
+
+#[test]
+fn a_ceiling_from_unequal_nodes_names_them_all() {
+    let report = json("collective dgx-h100 all-reduce --nodes 4 --fail n1/nic3");
+    assert_eq!(report["ceiling_cut"], "the ports of all 4 nodes together");
+}

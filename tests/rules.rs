@@ -109,3 +109,17 @@ fn a_finding_in_a_cluster_names_its_node() {
         &serde_json::json!(["n4/sw2"])
     );
 }
+
+#[test]
+fn dead_links_are_summed_for_each_gpu() {
+    let report = json("analyze hgx-a100 --set gpu0:nvswitch*.down=2");
+    assert!(at(&report, "findings.0").to_string().contains("12 of 12"));
+    assert_near(&report, "findings.0.cost", 300.0);
+}
+
+#[test]
+fn a_card_without_peer_to_peer_is_named_though_its_link_is_assumed() {
+    let report = json_with("analyze - --set gpu2:cpu0.assumed=true", &workstation("gpu[0-2]", "part = 'rtx-4090'"));
+    let at_rule = rules(&report).iter().position(|rule| *rule == "p2p-unavailable").unwrap();
+    assert_eq!(report["findings"][at_rule]["devices"].as_array().unwrap().len(), 3);
+}

@@ -17,8 +17,6 @@ pub struct Placement {
     /// The best first.
     pub ranks: Vec<Rank>,
     pub tried_all: bool,
-    /// The NICs' names are those that the kernel would usually give.
-    pub interfaces_are_guessed: bool,
 }
 
 /// Sets of GPUs that get the same all-reduce, and the one of them to take.
@@ -31,8 +29,16 @@ pub struct Rank {
     pub host_to_gpu: Option<Figure>,
     /// As nvidia-smi numbers them.
     pub numbers: Vec<u64>,
-    pub interfaces: Vec<String>,
+    /// The RDMA devices of their ports; `None` unless all of them are known.
+    pub interfaces: Option<Vec<String>>,
     pub numa_nodes: Vec<u32>,
+}
+
+/// A capture also gives the names of network interfaces, such as eth0, which NCCL_IB_HCA would not match.
+fn is_rdma_name(name: &str) -> bool {
+    ["mlx", "ibp", "ibP", "roce", "rdma", "irdma", "erdma", "bnxt_re", "ionic", "hfi", "qedr"]
+        .iter()
+        .any(|stem| name.starts_with(stem))
 }
 
 fn combinations(items: &[DeviceId], size: usize) -> Vec<Vec<DeviceId>> {
@@ -83,16 +89,19 @@ pub fn place(
             .filter(|_| all_gpus.iter().all(|&gpu| stated(gpu).is_some()))
             .unwrap_or_else(|| all_gpus.iter().take_while(|&&other| other != gpu).count() as u64)
     };
-    let ports = router.compute_ports(gpus[0]);
+    // Where a capture has no NUMA nodes, one socket is assumed to hold everything.
+    let sockets = graph.devices_in(node, Kind::Cpu);
+    let shows_numa = !matches!(sockets[..], [only] if graph.device(only).is_assumed())
+        || graph.all_links().any(|link| graph.link(link).settings.has(Key::Numa));
     let interface = |port: super::route::Port| {
         let on_card = router.ports_on(port.nic).take_while(|other| *other != port).count();
-        let named = graph
+        graph
             .device(port.nic)
             .settings
             .text(Key::Interfaces)
             .and_then(|names| names.split(',').nth(on_card))
-            .map(|name| name.trim().to_owned());
-        named.unwrap_or_else(|| format!("mlx5_{}", ports.iter().take_while(|other| **other != port).count()))
+            .map(|name| name.trim().to_owned())
+            .filter(|name| !system.header.is_captured || is_rdma_name(name))
     };
     let mut ranks = Vec::new();
     for (done, alike) in kinds.iter().enumerate() {
@@ -101,35 +110,44 @@ pub fn place(
         let members = Members(Some([(node, set.iter().map(index).collect())].into_iter().collect()));
         let distinct =
             |names: Vec<String>| group_by(names, String::clone).into_iter().map(|same| same[0].clone()).collect();
-        ranks.push(Rank {
+        let ports = || set.iter().flat_map(|&gpu| router.ports_of(gpu).into_iter().map(move |port| (gpu, port)));
+        // A GPU whose own NIC is dead borrows one that is further away, or shares one.
+        let to_network = (
+            ports().map(|(gpu, port)| router.class(gpu, port.nic)).max(),
+            std::cmp::Reverse(group_by(ports(), |(_, port)| *port).len()),
+        );
+        let rank = Rank {
             gpus: set.iter().map(|&gpu| graph.device(gpu).id.clone()).collect(),
             sets: alike.len(),
             all_reduce: Survey::of(system, members, false).and_then(|survey| survey.busbw(Operation::AllReduce)),
             host_to_gpu: Transfer::of(graph, &set.iter().map(|&gpu| router.host_party(gpu)).collect::<Vec<_>>())
                 .map(|transfer| transfer.one_way),
             numbers: set.iter().map(number).collect(),
-            interfaces: distinct(set.iter().flat_map(|&gpu| router.ports_of(gpu)).map(interface).collect()),
+            interfaces: ports().map(|(_, port)| interface(port)).collect::<Option<_>>().map(distinct),
             numa_nodes: set
                 .iter()
-                .filter_map(|&gpu| router.numa_node(gpu))
+                .filter_map(|&gpu| router.numa_node(gpu).filter(|_| shows_numa))
                 .collect::<std::collections::BTreeSet<_>>()
                 .into_iter()
                 .collect(),
-        });
+        };
+        ranks.push((rank, to_network));
     }
     let rounded = |figure: Option<Figure>| figure.map(|figure| (figure.expected.gb_per_s() * 100.0).round() as u64);
     let all_reduce = |rank: &Rank| rounded(rank.all_reduce.as_ref().map(|bound| bound.figure));
-    // Of sets with the same all-reduce, the one on the fewest NUMA nodes, and then with the most from the host.
-    ranks.sort_by_key(|rank| {
-        (std::cmp::Reverse(all_reduce(rank)), rank.numa_nodes.len(), std::cmp::Reverse(rounded(rank.host_to_gpu)))
+    // Of sets with the same all-reduce, the one on the fewest NUMA nodes, then with the most from the host, then nearest to its NICs.
+    ranks.sort_by_key(|(rank, to_network)| {
+        (
+            std::cmp::Reverse(all_reduce(rank)),
+            rank.numa_nodes.len(),
+            std::cmp::Reverse(rounded(rank.host_to_gpu)),
+            *to_network,
+        )
     });
+    let ranks: Vec<Rank> = ranks.into_iter().map(|(rank, _)| rank).collect();
     let ranks = ranks
         .chunk_by(|a, b| all_reduce(a) == all_reduce(b))
         .map(|equal| Rank { sets: equal.iter().map(|rank| rank.sets).sum(), ..equal[0].clone() })
         .collect();
-    Ok(Placement {
-        ranks,
-        tried_all,
-        interfaces_are_guessed: ports.iter().any(|port| !graph.device(port.nic).settings.has(Key::Interfaces)),
-    })
+    Ok(Placement { ranks, tried_all })
 }

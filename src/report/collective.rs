@@ -18,6 +18,10 @@ fn cut_in_words(ceiling: &Ceiling, ranks: usize) -> String {
         _ if ceiling.limit.site == Site::NoRoute => "a missing route".to_owned(),
         Side::OneGpu => format!("{links} of one GPU").replace("the GPU's", "the"),
         Side::OneNode => format!("{links} of one node"),
+        Side::Together(groups, noun) => {
+            let links = if ceiling.limit.site == Site::Port { "ports" } else { "links" };
+            format!("the {links} of all {} together", counted(groups, noun))
+        }
         Side::Gpus(gpus) => format!("{links} between {gpus} GPUs and the other {}", ranks - gpus),
     }
 }

@@ -93,30 +93,40 @@ fn consequences(
         (GpuMemoryBandwidth, "GPU memory"),
     ];
     let is_sure = |id| [first, other].iter().all(|system| system.metrics.get(id).is_some_and(|metric| !metric.assumed));
-    let ratios: Vec<String> = subjects
-        .into_iter()
-        .filter(|(id, _)| is_sure(*id))
-        .filter_map(|(id, subject)| {
-            Some(format!("{} the {subject}", times(felt_ratio(id, first, other).filter(|&ratio| differs(ratio))?)))
-        })
-        .collect();
+    let ratios = |sure: bool| {
+        let ratios: Vec<String> = subjects
+            .into_iter()
+            .filter(|(id, _)| is_sure(*id) == sure)
+            .filter_map(|(id, subject)| {
+                Some(format!("{} the {subject}", times(felt_ratio(id, first, other).filter(|&ratio| differs(ratio))?)))
+            })
+            .collect();
+        let (last, rest) = ratios.split_last()?;
+        Some(if rest.is_empty() { last.clone() } else { format!("{} and {last}", rest.join(", ")) })
+    };
+    let shows_all = subjects
+        .iter()
+        .all(|&(id, _)| is_sure(id) || [first, other].iter().all(|system| system.metrics.get(id).is_none()));
     let price = ratio(Price, first, other)
         .filter(|&ratio| differs(ratio))
         .map_or(String::new(), |ratio| format!(", at {} the price", times(ratio)));
-    document.lead(match ratios.split_last() {
+    document.lead(match ratios(true) {
         None if comparison.changes.is_empty() && comparison.not_compared.is_empty() => {
             format!("{label} has the same hardware as {first_label}{price}.")
         }
         None if comparison.changes.is_empty() => {
             format!("{label} matches {first_label} in everything that both show{price}.")
         }
-        None => {
+        None if shows_all => {
             format!("{label} differs from {first_label} in hardware, but not in its main bandwidths per GPU{price}.")
         }
-        Some((last, [])) => format!("Per GPU, {label} has {last} bandwidth of {first_label}{price}."),
-        Some((last, rest)) => {
-            format!("Per GPU, {label} has {} and {last} bandwidth of {first_label}{price}.", rest.join(", "))
-        }
+        None => match ratios(false) {
+            Some(ratios) => format!(
+                "{label} differs from {first_label} in hardware{price}. If what is assumed holds, it has {ratios} bandwidth per GPU."
+            ),
+            None => format!("{label} differs from {first_label} in hardware{price}. Not all main bandwidths can be compared."),
+        },
+        Some(ratios) => format!("Per GPU, {label} has {ratios} bandwidth of {first_label}{price}."),
     });
     let bottleneck = |system: &Overview| {
         let id = *system.slowest.first().filter(|_| !system.header.is_virtual)?;

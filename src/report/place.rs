@@ -15,7 +15,11 @@ fn joined<T: ToString>(items: &[T]) -> String {
 
 /// The leading `=` makes NCCL match whole names, so that mlx5_1 is not mlx5_10 too.
 fn environment(rank: &Rank) -> Vec<(&'static str, String)> {
-    let nics = (!rank.interfaces.is_empty()).then(|| ("NCCL_IB_HCA", format!("={}", joined(&rank.interfaces))));
+    let nics = rank
+        .interfaces
+        .as_ref()
+        .filter(|names| !names.is_empty())
+        .map(|names| ("NCCL_IB_HCA", format!("={}", joined(names))));
     [("CUDA_DEVICE_ORDER", "PCI_BUS_ID".to_owned()), ("CUDA_VISIBLE_DEVICES", joined(&rank.numbers))]
         .into_iter()
         .chain(nics)
@@ -73,8 +77,8 @@ pub fn report(placement: &Placement, units: Units) -> Report {
         table.row([label.to_owned(), names::summary(&rank.gpus), rank.sets.to_string(), rate, limit]);
     }
     document.table(table);
-    if placement.interfaces_are_guessed && !best.interfaces.is_empty() {
-        document.aside("The NICs' names are guessed from their order. Give each its `interfaces`, or use a capture.");
+    if best.interfaces.is_none() {
+        document.aside("NCCL_IB_HCA is left out, since the NICs' RDMA names are not known. Give each its `interfaces`, or add `nvidia-smi topo -m`.");
     }
     document.aside(if placement.tried_all {
         ""

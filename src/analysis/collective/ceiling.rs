@@ -25,6 +25,8 @@ pub enum Side {
     OneNode,
     /// The smaller side's GPUs.
     Gpus(usize),
+    /// The ways out of so many unequal groups, added up, and what the groups are.
+    Together(usize, &'static str),
 }
 
 impl Survey<'_> {
@@ -43,16 +45,7 @@ impl Survey<'_> {
             Operation::AllToAll => least(&|inside| self.all_to_all_over(inside)),
             Operation::Broadcast => least(&|_| 1.0),
             Operation::AllReduce => {
-                let by_groups = [(true, Side::OneGpu), (false, self.side(self.domain_ranks))].into_iter().filter_map(
-                    |(of_gpus, side)| {
-                        self.groups_bound(of_gpus).map(|bound| Ceiling {
-                            busbw: bound.figure.nominal,
-                            limit: bound.limit,
-                            side,
-                            is_tightest: self.has_all_cuts,
-                        })
-                    },
-                );
+                let by_groups = [true, false].into_iter().filter_map(|of_gpus| self.groups_ceiling(of_gpus));
                 least(&|_| operation.bus_factor(self.ranks))
                     .into_iter()
                     .chain(by_groups)
@@ -73,6 +66,23 @@ impl Survey<'_> {
         Ceiling { busbw, limit: cut.bound.limit.clone(), side: self.side(cut.inside), is_tightest }
     }
 
+    /// One group's way out stands for all only where they are equal.
+    fn groups_ceiling(&self, of_gpus: bool) -> Option<Ceiling> {
+        let Bound { figure, mut limit, .. } = self.groups_bound(of_gpus)?;
+        let groups = || self.cuts.iter().filter(|cut| cut.groups_alike(of_gpus) > 0.0).map(|cut| &cut.bound);
+        let are_equal = groups().all(|a| groups().all(|b| !a.figure.nominal.below(b.figure.nominal)));
+        let side = match (are_equal, of_gpus) {
+            (true, true) => Side::OneGpu,
+            (true, false) => self.side(self.domain_ranks),
+            (false, true) => Side::Together(self.ranks, "GPU"),
+            (false, false) => Side::Together(self.domains, if self.domains == self.nodes { "node" } else { "domain" }),
+        };
+        if !are_equal {
+            limit.add_names(groups().flat_map(|bound| bound.limit.names.iter().cloned()));
+        }
+        Some(Ceiling { busbw: figure.nominal, limit, side, is_tightest: self.has_all_cuts })
+    }
+
     /// Where no switch between them reduces, p groups must send 2(p−1) buffers in all. The groups are GPUs, or domains.
     pub(super) fn groups_bound(&self, of_gpus: bool) -> Option<Bound> {
         let reduces = |kind| {
@@ -82,7 +92,7 @@ impl Survey<'_> {
                 .chain(tiers)
                 .any(|(device, _)| device.kind() == kind && device.switch().is_some_and(|switch| switch.sharp))
         };
-        let weight = |cut: &CutInfo| if of_gpus { cut.gpus_alike as f64 } else { cut.domains_alike };
+        let weight = |cut: &CutInfo| cut.groups_alike(of_gpus);
         let groups = if of_gpus { self.ranks } else { self.domains } as f64;
         let covers_all = (self.cuts.iter().map(weight).sum::<f64>() - groups).abs() < 1e-6 && groups > 1.0;
         if !covers_all || (reduces(Kind::NetworkSwitch) && self.domains > 1) || (of_gpus && reduces(Kind::NvSwitch)) {

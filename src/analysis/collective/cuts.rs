@@ -23,6 +23,10 @@ pub struct CutInfo {
 }
 
 impl CutInfo {
+    pub fn groups_alike(&self, of_gpus: bool) -> f64 {
+        if of_gpus { self.gpus_alike as f64 } else { self.domains_alike }
+    }
+
     pub fn of(graph: &Graph, cut: &Cut) -> Option<Self> {
         let bound = Bound {
             figure: cut.figure(graph, Traffic::Collective, false)?,

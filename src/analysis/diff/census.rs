@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Device, End, Key, Kind, Link, NodeKind, Plane, Role, System, Table, Value};
+use crate::model::{Device, End, Family, Key, Kind, Link, NodeKind, Plane, Role, System, Table, Value};
 use crate::units::names;
 use crate::units::number::counted;
 
@@ -27,6 +27,8 @@ pub struct Aspect {
     /// Each value with how many have it, and some of their names.
     values: BTreeMap<String, (usize, Vec<String>)>,
     pub unknown: bool,
+    /// Unknown, since the value is only the default for a device of no known part.
+    pub is_default: bool,
     /// About drives or NICs, which a partial capture may have left out.
     is_optional: bool,
 }
@@ -38,7 +40,12 @@ pub struct Census {
     is_captured: bool,
     fabric_unknown: bool,
     is_virtual: bool,
+    fabric_leaves_nodes: bool,
 }
+
+pub const FABRIC: &str = "GPU fabric";
+/// What is left to compare of the fabric where its generation is not known.
+pub const NVLINK_COUNT: &str = "working NVLinks of a GPU";
 
 pub fn count_label(noun: &str) -> String {
     counted(2, noun)[2..].to_owned()
@@ -89,6 +96,10 @@ impl Census {
             is_captured: header.is_captured,
             fabric_unknown,
             is_virtual: header.is_virtual,
+            fabric_leaves_nodes: system
+                .cables
+                .iter()
+                .any(|cable| system.cable_types[cable.link as usize].plane == Plane::Fabric),
         };
         for (index, (kind, count)) in system.census().enumerate() {
             let node = system
@@ -131,6 +142,7 @@ impl Census {
                 order,
                 values: BTreeMap::new(),
                 unknown: false,
+                is_default: false,
                 is_optional: matches!(device.kind(), Kind::Nic | Kind::Nvme),
             });
         }
@@ -158,7 +170,12 @@ impl Census {
                 (Kind::Cpu, Key::Memory | Key::Channels) | (Kind::Nic, Key::Ports) | (Kind::Nvme, _)
             );
             let value = device.settings.get(key);
+            let is_default = self.is_captured
+                && device.part().is_none()
+                && matches!(key, Key::PeerReach | Key::Peer | Key::GpuDirect | Key::Slots)
+                && device.settings.place(key).is_none();
             let unknown = device.settings.is_unknown(key)
+                || is_default
                 || (matches!(key, Key::Speed | Key::Ports) && device.settings.is_true(Key::SpeedAssumed))
                 || (value.is_none() && self.is_captured)
                 || device.is_assumed()
@@ -177,6 +194,7 @@ impl Census {
                 text,
                 unknown,
             );
+            aspect.is_default |= is_default;
             aspect.rank = if is_worth_naming { Rank::Choice } else { aspect.rank };
         }
     }
@@ -243,13 +261,20 @@ impl Census {
                 format!("{total} to {}", counted(links.len(), "peer"))
             };
             self.add(
-                "GPU fabric".to_owned(),
+                FABRIC.to_owned(),
                 Rank::Links,
                 gpu,
                 format!("[{text}]"),
                 links.iter().any(|(_, link)| link.assumed),
             );
         }
+        let nvlinks = || links.iter().map(|(_, link)| link).filter(|link| link.family() == Family::NvLink);
+        // A capture that shows NVLinks counts them, so there only their generation or their peers are assumed.
+        let unknown = gpu.device.gpu().is_some_and(|gpu| gpu.fabric_unknown)
+            || self.fabric_leaves_nodes
+            || (!self.is_captured && nvlinks().any(|link| link.assumed));
+        let working = counted(nvlinks().map(|link| link.working() as usize).sum(), "link");
+        self.add(NVLINK_COUNT.to_owned(), Rank::Choice, gpu, format!("[{working}]"), unknown);
         self.add(
             "GPU-to-GPU routing".to_owned(),
             Rank::Choice,

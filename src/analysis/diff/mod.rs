@@ -69,12 +69,21 @@ fn compare((one, before): (&System, &Census), (other, after): (&System, &Census)
         .collect();
     labels.sort_by_key(|aspect| aspect.order);
     let differs = |label: &str| before.find(label).map(Aspect::tally) != after.find(label).map(Aspect::tally);
+    let is_unknown = |aspect: &Aspect| {
+        [before, after]
+            .iter()
+            .any(|census| census.find(&aspect.label).map_or_else(|| census.may_lack(aspect), |found| found.unknown))
+    };
+    let find = |label| before.find(label).or(after.find(label));
+    let counts_stand_in = find(census::FABRIC).is_some_and(is_unknown)
+        && find(census::NVLINK_COUNT).is_some_and(|counts| !is_unknown(counts));
     let mut layout_changes = Vec::new();
     for aspect in labels {
         let [was, is] = [before, after].map(|census| census.find(&aspect.label));
-        let unknown = [(was, before), (is, after)]
-            .iter()
-            .any(|(found, census)| found.map_or_else(|| census.may_lack(aspect), |found| found.unknown));
+        let unknown = is_unknown(aspect);
+        let differs_from_a_default = was
+            .zip(is)
+            .is_some_and(|(was, is)| (was.is_default || is.is_default) && was.sole_value() != is.sole_value());
         let parts_differ = differs(&census::part_label(aspect.noun))
             && [before, after]
                 .iter()
@@ -83,10 +92,14 @@ fn compare((one, before): (&System, &Census), (other, after): (&System, &Census)
         let devices_only_on_one_side =
             [before, after].iter().any(|census| census.find(&census::count_label(aspect.noun)).is_none());
         match aspect.rank {
+            _ if aspect.label == census::NVLINK_COUNT && !counts_stand_in => {}
+            _ if aspect.label == census::FABRIC && counts_stand_in => {
+                comparison.not_compared.push(format!("{} beyond its number of NVLinks", aspect.label))
+            }
             // What follows from another part, or from having no such device, says nothing new.
             Rank::Detail if parts_differ => {}
             Rank::Detail | Rank::Choice if devices_only_on_one_side => {}
-            Rank::Detail if unknown => {}
+            Rank::Detail if unknown && !differs_from_a_default => {}
             _ if unknown => comparison.not_compared.push(aspect.label.clone()),
             _ if !differs(&aspect.label) => {}
             // Only the number of devices changed, which is listed by itself.

@@ -17,10 +17,12 @@ pub const RULE: Rule = Rule {
 fn check(node: &Node) -> Vec<Hit> {
     let (graph, router) = (node.graph, node.router);
     let mut hits = Vec::new();
-    let staged = node.pair_routes().iter().filter(|route| {
-        route.transport == Transport::Host && graph.routing(route.from).is_none() && !route.is_assumed(graph)
-    });
-    let staged: Vec<_> = staged.collect();
+    let all_staged = || {
+        node.pair_routes()
+            .iter()
+            .filter(|route| route.transport == Transport::Host && graph.routing(route.from).is_none())
+    };
+    let staged: Vec<_> = all_staged().filter(|route| !route.is_assumed(graph)).collect();
     if let Some(transfer) = staged
         .iter()
         .filter_map(|route| Transfer::of(graph, &[router.pair_party(route.from, route.to)]))
@@ -34,7 +36,11 @@ fn check(node: &Node) -> Vec<Hit> {
             Transfer::of(graph, &[router.host_party(staged[0].from)])
                 .map(|straight| straight.one_way.expected - transfer.one_way.expected),
         );
-        hits.push(Hit { devices: node.with_equals(staged.iter().flat_map(|route| [route.from, route.to])), ..hit });
+        // A card without peer-to-peer is staged whatever is assumed of its link.
+        let lacks_p2p = |gpu| graph.device(gpu).gpu().is_some_and(|gpu| !gpu.peer_to_peer);
+        let certain =
+            all_staged().filter(|route| !route.is_assumed(graph) || lacks_p2p(route.from) || lacks_p2p(route.to));
+        hits.push(Hit { devices: node.with_equals(certain.flat_map(|route| [route.from, route.to])), ..hit });
     }
     let without_gpudirect = node
         .gpus()

@@ -57,6 +57,8 @@ pub struct Unit {
     pub numa: Option<u32>,
     pub link: PcieLink,
     pub acs: Option<bool>,
+    /// It is still listed, but no longer answers.
+    pub is_off_the_bus: bool,
     pub ports: Vec<Port>,
     pub gpu: GpuFacts,
 }
@@ -147,6 +149,7 @@ impl Unit {
             numa: None,
             link: PcieLink::default(),
             acs: None,
+            is_off_the_bus: false,
             ports: Vec::new(),
             gpu: GpuFacts::default(),
         }

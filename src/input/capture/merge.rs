@@ -4,7 +4,29 @@ use std::fmt::Display;
 
 use super::machine::{Machine, Parent, Peer, Port, TreeDetail, Unit, Width};
 use crate::model::{Kind, LinkType};
+use crate::units::BadValue;
 use crate::units::number::plain;
+
+/// GPUs at other addresses would be added up to a machine that does not exist. Only two jobs' dumps may share none.
+pub fn check_one_machine(machines: &[Machine]) -> Result<(), BadValue> {
+    let addresses = |machine: &Machine| -> Option<Vec<_>> {
+        machine.of_kind(Kind::Gpu).into_iter().map(|gpu| machine.units[gpu].address).collect()
+    };
+    for (position, one) in machines.iter().enumerate() {
+        for other in &machines[..position] {
+            let Some((ours, theirs)) = addresses(one).zip(addresses(other)) else { continue };
+            let shared = ours.iter().filter(|address| theirs.contains(address)).count();
+            if 2 * shared < ours.len().min(theirs.len()) && [one.tree, other.tree] != [TreeDetail::Trimmed; 2] {
+                return Err(BadValue::new(format!(
+                    "these captures are not of one machine: {} and {} have {shared} of their GPUs' PCI addresses in common",
+                    other.origin, one.origin
+                ))
+                .help("read each by itself, or compare them with `topo diff`; a virtual machine or a file written by hand has other addresses than the host"));
+            }
+        }
+    }
+    Ok(())
+}
 
 pub fn merge(mut machines: Vec<Machine>) -> Machine {
     machines
@@ -94,6 +116,7 @@ impl Reconciler<'_> {
         ours.link.current = ours.link.current.or(theirs.link.current);
         ours.address = ours.address.or(theirs.address);
         ours.index = ours.index.or(theirs.index);
+        ours.is_off_the_bus |= theirs.is_off_the_bus;
         let (gpu, more) = (&mut ours.gpu, theirs.gpu);
         self.settle("number of active NVLinks", &mut gpu.active_links, more.active_links, u32::clone);
         gpu.architecture = gpu.architecture.take().or(more.architecture);
@@ -213,7 +236,13 @@ impl Machine {
 
     /// By address where both have one; else GPUs by number, and NICs by a port's name or by their order.
     fn counterparts(&self, other: &Self) -> Vec<Option<usize>> {
-        let (our_gpus, their_gpus) = (self.in_order(Kind::Gpu), other.in_order(Kind::Gpu));
+        let (mut our_gpus, their_gpus) = (self.in_order(Kind::Gpu), other.in_order(Kind::Gpu));
+        // A driver that never saw a lost GPU numbers the others without a gap.
+        if their_gpus.len() < our_gpus.len()
+            && their_gpus.iter().all(|&gpu| other.units[gpu].index < Some(their_gpus.len()))
+        {
+            our_gpus.retain(|&gpu| !self.units[gpu].is_off_the_bus);
+        }
         let rdma_ports = |machine: &Self| {
             let nics =
                 machine.in_order(Kind::Nic).into_iter().filter(|&nic| super::describe::is_rdma(&machine.units[nic]));

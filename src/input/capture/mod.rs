@@ -98,7 +98,9 @@ pub fn import(sources: &[Arc<Source>], hints: &Hints) -> Result<Imported, Error>
         .and_then(|source| std::path::Path::new(&source.name).file_stem())
         .unwrap_or_default()
         .to_string_lossy();
-    finish(&name, read_all(sources, hints.format)?, hints)
+    let machines = read_all(sources, hints.format)?;
+    merge::check_one_machine(&machines)?;
+    finish(&name, machines, hints)
 }
 
 fn read_all(sources: &[Arc<Source>], format: Option<Format>) -> Result<Vec<Machine>, Problem> {

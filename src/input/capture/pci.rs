@@ -24,6 +24,7 @@ pub struct Function {
     pub current: Option<LinkType>,
     pub redirects: Option<bool>,
     pub is_virtual_function: bool,
+    pub is_off_the_bus: bool,
     pub ports: Vec<Port>,
     pub gpu: GpuFacts,
 }
@@ -137,6 +138,7 @@ impl PciTree {
             parent,
             numa: function.numa,
             link: self.link_of(address),
+            is_off_the_bus: function.is_off_the_bus,
             ..Unit::new(kind)
         }
     }

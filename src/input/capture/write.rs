@@ -50,6 +50,10 @@ pub fn toml(name: &str, machine: &Machine, description: &Description) -> String 
     out += &format!("\nformat = {FORMAT}\nname = {}\ncaptured = true\n", quoted(&name));
     out += if machine.is_complete { "" } else { "partial = true\n" };
     out += if machine.is_virtual { "virtual = true\n" } else { "" };
+    if !description.failed.is_empty() {
+        let ids: Vec<String> = description.failed.iter().map(|id| quoted(id)).collect();
+        out += &format!("{}fail = [{}]\n", comment("These have fallen off the PCIe bus."), ids.join(", "));
+    }
     for &kind in Kind::ALL {
         let devices = description.devices.iter().filter(|device| device.kind == kind);
         // The file's order is the devices' order, so only neighbours share a table.

@@ -117,7 +117,17 @@ impl Describer<'_> {
             for unit in units {
                 let (slot, trained, mut doubt) = self.slot(unit);
                 let mut settings = Settings::default().with(Key::Type, Value::Link(slot));
+                if machine.units[unit].is_off_the_bus {
+                    settings.set(Key::Down, Value::Count(1));
+                }
+                // Without the ends' limits, a link below its card is only known to run so; the slot may be better.
+                let is_only_seen_running = machine.units[unit].link.capable.is_none()
+                    && doubt.is_none()
+                    && self.part_keys(unit).is_some_and(|keys| keys.has(Key::Pcie))
+                    && kind != Kind::PcieSwitch
+                    && slot.rate() < self.usual_link(unit).rate();
                 trained
+                    .or(is_only_seen_running.then_some(slot))
                     .filter(|_| self.roles[unit] != Some(Role::Management))
                     .into_iter()
                     .for_each(|trained| settings.set(Key::Trained, Value::Link(trained)));

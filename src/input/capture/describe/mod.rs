@@ -20,6 +20,8 @@ use crate::units::{BadValue, Size};
 pub struct Description {
     pub devices: Vec<DeviceEntry>,
     pub links: Vec<LinkEntry>,
+    /// The ids of devices that no longer answer.
+    pub failed: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -266,6 +268,7 @@ impl Describer<'_> {
         {
             settings.set(Key::Assumed, YES);
         }
+        self.out.failed.extend(unit.is_off_the_bus.then(|| self.ids[index].clone()));
         let identity = &unit.identity;
         let shown = identity.product.clone().or(identity
             .vendor

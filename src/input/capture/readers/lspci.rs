@@ -52,6 +52,9 @@ pub fn read(source: &Arc<Source>, tree: &mut PciTree) -> Result<(), Problem> {
                 .or(hex(class).filter(|_| class.len() == 4))
                 .or_else(|| recognition::class_named(class));
             describe(function, product);
+            // A device that does not answer reads as all ones. Some Radeons really are of revision ff.
+            function.is_off_the_bus |= product.contains("(rev ff)")
+                && (product.contains("(prog-if ff") || function.identity.vendor != Some(recognition::AMD_GRAPHICS));
         } else if tree_root(line) || (!buses.is_empty() && line.trim_start_matches([' ', '|']).starts_with(['+', '\\']))
         {
             current = None;
@@ -106,6 +109,7 @@ fn link(line: &str) -> Option<LinkType> {
 }
 
 fn detail(function: &mut Function, line: &str) {
+    function.is_off_the_bus |= line.starts_with("!!! Unknown header type 7f");
     let Some((label, rest)) = line.split_once(':') else { return };
     let rest = rest.trim();
     match label {

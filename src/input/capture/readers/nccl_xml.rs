@@ -38,6 +38,7 @@ pub fn read(source: &Arc<Source>) -> Result<Machine, Problem> {
         reader.machine.units.extend(real.map(|port| Unit { numa, ports: vec![port], ..Unit::new(Kind::Nic) }));
     }
     reader.fabric();
+    reader.number_gpus();
     Ok(reader.machine)
 }
 
@@ -121,6 +122,15 @@ impl<'a, 'i> Reader<'a, 'i> {
         }
         self.machine.units.push(unit);
         children(node, "pci").try_for_each(|child| self.pci(child, Parent::Switch(index), numa))
+    }
+
+    /// Ranks in containers of their own each call their GPU 0, which numbers nothing.
+    fn number_gpus(&mut self) {
+        let own = |node| number::<usize>(node, "dev").filter(|&dev| dev < limits::NODE_GPUS.most);
+        let distinct: std::collections::BTreeSet<usize> = self.gpus.iter().filter_map(|&(_, node)| own(node)).collect();
+        if distinct.len() == self.gpus.len() {
+            self.gpus.iter().for_each(|&(gpu, node)| self.machine.units[gpu].index = own(node));
+        }
     }
 
     fn fabric(&mut self) {
