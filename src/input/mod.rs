@@ -21,10 +21,10 @@ mod wiring;
 pub use edit::{Action, Edit};
 pub use fields::Word;
 pub use load::Loader;
+pub use parts::OWN_KEYS as PART_KEYS;
 pub use plan::Plan;
 pub use problem::{Error, Problem};
 pub use selector::Selector;
-pub use parts::OWN_KEYS as PART_KEYS;
 pub use topology::{LISTED_KEYS, STRUCTURE_KEYS};
 pub use wiring::{END_KEYS, spread};
 

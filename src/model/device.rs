@@ -47,7 +47,7 @@ pub struct Cpu {
 #[derive(Debug, Clone)]
 pub struct Gpu {
     pub memory: Memory,
-    
+
     pub nvlinks: Option<u32>,
     pub bridged: bool,
     pub fabric_unknown: bool,

@@ -29,10 +29,10 @@ pub fn report(name: &str, units: Units) -> Result<Report, BadValue> {
         document.text(format!("In a spec: `{}`.", example(id)));
         json!({"metric": id.name(), "description": id.doc()})
     } else if let Some((name, cause)) = FACTORS.causes().into_iter().find(|(id, _)| id.eq_ignore_ascii_case(name)) {
-document.lead(format!("{name}: an efficiency factor of {}", factor(cause.factor)));
-document.text(&cause.evidence);
-json!({"factor": name, "expected": cause.factor.expected, "evidence": cause.evidence})
-} else if let Some(part) = parts::find(name) {
+        document.lead(format!("{name}: an efficiency factor of {}", factor(cause.factor)));
+        document.text(&cause.evidence);
+        json!({"factor": name, "expected": cause.factor.expected, "evidence": cause.evidence})
+    } else if let Some(part) = parts::find(name) {
         add_part(&mut document, &part);
         list::part_json(&part)
     } else if let Some(builtin) = builtins::find(name) {

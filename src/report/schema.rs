@@ -56,8 +56,8 @@ pub fn parts() -> Value {
 
 fn file(kind: &str, properties: Map<String, Value>) -> Value {
     let mut schema = Value::Object(closed(properties, &[]));
-schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
-schema["title"] = json!(format!("topo {kind} file"));
+    schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
+    schema["title"] = json!(format!("topo {kind} file"));
     schema
 }
 
@@ -114,7 +114,9 @@ fn structure(names: &[&str]) -> Map<String, Value> {
             }
             _ => json!({"type": "string"}),
         };
-        if let Some(doc) = structure_doc(name) { schema["description"] = json!(doc); }
+        if let Some(doc) = structure_doc(name) {
+            schema["description"] = json!(doc);
+        }
         (name.to_owned(), schema)
     };
     names.iter().map(entry).collect()
@@ -124,7 +126,7 @@ fn hardware(key: Key, table: Table) -> Value {
     let mut schema = match key.value_type() {
         _ if key == Key::Part => {
             let fitting: Vec<_> = parts::all().filter(|part| Table::Device(part.kind) == table).collect();
-suggesting(fitting.iter().map(|part| part.id.as_str()))
+            suggesting(fitting.iter().map(|part| part.id.as_str()))
         }
         _ if LISTED_KEYS.contains(&key) => json!({"type": ["array", "string"], "items": {"type": "string"}}),
         ValueType::Flag => json!({"type": "boolean"}),

@@ -58,10 +58,10 @@ pub fn report(verification: &Verification, units: Units) -> Report {
         document.lead(headline(groups, units));
     }
     if let Some([logged, described]) = &verification.other_gpu {
-let text = format!("the log ran on {logged}, but this system has {described}. Is it the right system?");
-document.items([Item::new("warning:", Tone::Doubtful, text)]);
-}
-let mut table =
+        let text = format!("the log ran on {logged}, but this system has {described}. Is it the right system?");
+        document.items([Item::new("warning:", Tone::Doubtful, text)]);
+    }
+    let mut table =
         Table::new(["", &format!("test, {}", units.symbol()), ">measured", ">expected", ">healthy", ">ceiling"]);
     for group in groups {
         let [median, least, most] = group.measured.map(|value| units.rounded(value, 3));

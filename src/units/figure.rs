@@ -14,7 +14,6 @@ pub enum Basis {
     High,
 }
 
-
 /// A bandwidth as the datasheet gives it and as a benchmark measures it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]

@@ -200,7 +200,7 @@ pub fn compile(line: &str) -> Result<Test, BadValue> {
             .help("start the line with `expected` for what nccl-tests should print, or with `nominal`"));
     }
     let in_bits = !compiler.rates.is_empty() && compiler.rates.iter().all(|rate| rate.in_bits);
-    Ok(Test::Numbers(Numbers {
+    Ok(Test::Numbers(Box::new(Numbers {
         left,
         comparator,
         right,
@@ -210,7 +210,7 @@ pub fn compile(line: &str) -> Result<Test, BadValue> {
         in_bits,
         currency: compiler.currency,
         each: compiler.each,
-    }))
+    })))
 }
 
 #[derive(Default)]

@@ -83,7 +83,7 @@ impl Measurer<'_> {
             })
         };
         type Measure<'a> = &'a dyn Fn(&[DeviceId]) -> Option<Metric>;
-let measures: [(_, _, Measure); 2] = [
+        let measures: [(_, _, Measure); 2] = [
             (MetricId::GpuMemory, MetricId::HostMemory, &size),
             (MetricId::GpuMemoryBandwidth, MetricId::HostMemoryBandwidth, &bandwidth),
         ];

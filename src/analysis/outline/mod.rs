@@ -168,7 +168,8 @@ impl Outline {
         let inner = inner.map(|(a, b, link)| ([End::Device(node, *a), End::Device(node, *b)], link.as_ref()));
         let outer =
             system.cables.iter().map(|cable| ([cable.a, cable.b], system.cable_types[cable.link as usize].as_ref()));
-        let outer = outer.filter(|(ends, _)| ends.iter().copied().any(is_here) || !ends.iter().copied().any(is_elsewhere));
+        let outer =
+            outer.filter(|(ends, _)| ends.iter().copied().any(is_here) || !ends.iter().copied().any(is_elsewhere));
         let links: Vec<([End; 2], &Link)> = inner.chain(outer).collect();
         let other_nodes = self.blocks.len();
         if links.iter().any(|(ends, _)| ends.iter().copied().any(is_elsewhere)) {
@@ -194,7 +195,8 @@ impl Outline {
 
     /// `name` is a link, a device or a memory, as a limit names it. Nodes of one kind stand for each other.
     fn mark_bottleneck(&mut self, system: &System, node: NodeId, name: &str) {
-        let is_alike = |name: &str| system.nodes.iter().any(|other| *other.name == *name && other.kind == system.node(node).kind);
+        let is_alike =
+            |name: &str| system.nodes.iter().any(|other| *other.name == *name && other.kind == system.node(node).kind);
         let block = |name: &str| {
             let id = match name.split_once('/') {
                 Some((owner, id)) => is_alike(owner).then_some(id)?,

@@ -59,6 +59,7 @@ fn check(node: &Node) -> Vec<Hit> {
             Plane::Network => {
                 "Check the cable and the switch port with `ibstat`; a port left uncabled on purpose can be waived."
             }
+            Plane::Socket => "Look at the socket links in the BIOS and the BMC's event log, and reseat the CPU.",
             _ => FABRIC_NEXT,
         };
         let cost = link.capable_rate.zip(link.capacity()).map(|(each, now)| each * f64::from(link.count) - now);

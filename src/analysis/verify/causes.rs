@@ -74,11 +74,13 @@ pub fn find(
             Some(figure).filter(|figure| figure.expected.below(healthy.expected * 0.99))
         };
         // A fault that would look healthy explains only a figure close to its own.
-let is_telling = |index: usize, figure: Figure| {
-results[index].prediction.figure.is_some_and(|healthy| figure.expected < healthy.low)
-|| figure.expected <= results[index].measurement.value * 1.1
-};
-let explains = |index: usize| lowered(index).filter(|&figure| fits(results[index].measurement.value, figure) && is_telling(index, figure));
+        let is_telling = |index: usize, figure: Figure| {
+            results[index].prediction.figure.is_some_and(|healthy| figure.expected < healthy.low)
+                || figure.expected <= results[index].measurement.value * 1.1
+        };
+        let explains = |index: usize| {
+            lowered(index).filter(|&figure| fits(results[index].measurement.value, figure) && is_telling(index, figure))
+        };
         let candidates: Vec<(usize, Figure)> = clusters
             .iter()
             .enumerate()

@@ -11,11 +11,11 @@ use predict::{Prediction, Predictor};
 
 use super::limit::Limit;
 use super::metrics::{Dimension, MetricId};
+use crate::catalog::parts;
 use crate::input::log::{Log, Measurement, Test};
 use crate::input::{Error, Plan};
 use crate::model::refine::group_by;
 use crate::model::{Kind, Named, Operation, System, named_enum};
-use crate::catalog::parts;
 use crate::units::{BadValue, Bandwidth, Figure, Rate};
 
 /// Tools round, and their timers are not exact.
@@ -30,8 +30,8 @@ named_enum!(
 pub struct Verification {
     pub groups: Vec<Group>,
     pub usage: Vec<Usage>,
-/// The log's GPU and the system's, where they are different models.
-pub other_gpu: Option<[String; 2]>,
+    /// The log's GPU and the system's, where they are different models.
+    pub other_gpu: Option<[String; 2]>,
 }
 
 /// Results of one test with the same expectation and verdict, and about the same figure.
@@ -158,18 +158,18 @@ pub fn verify(plan: &Plan, log: &Log, progress: &dyn Fn(usize, usize)) -> Result
     let mut groups: Vec<Group> = clusters.iter().zip(causes).map(group).collect();
     groups.sort_by_key(|group| group.verdict);
     let other_gpu = log.gpu_model.as_ref().and_then(|model| other_gpu(&system, model));
-Ok(Verification { groups, usage: monitoring::usage(&system, &log.samples)?, other_gpu })
+    Ok(Verification { groups, usage: monitoring::usage(&system, &log.samples)?, other_gpu })
 }
 
 /// Only catalog parts are judged, and only by their model number: the driver's names for variants differ.
 fn other_gpu(system: &System, logged: &str) -> Option<[String; 2]> {
-let number = |name: &str| {
-let mut words = name.split([' ', '-']);
-words.find(|word| word.contains(|c: char| c.is_ascii_digit())).map(str::to_lowercase)
-};
-let gpus = system.inventory().filter(|(device, _)| device.kind() == Kind::Gpu);
-let ids = gpus.map(|(gpu, _)| Some(parts::find(gpu.part()?)?.id.clone())).collect::<Option<Vec<_>>>()?;
-let theirs = number(logged).filter(|number| !number.starts_with("0x"))?;
-let differs = |id: &String| number(id).is_some_and(|ours| !ours.contains(&theirs) && !theirs.contains(&ours));
-ids.first().filter(|_| ids.iter().all(differs)).map(|id| [logged.to_owned(), id.clone()])
+    let number = |name: &str| {
+        let mut words = name.split([' ', '-']);
+        words.find(|word| word.contains(|c: char| c.is_ascii_digit())).map(str::to_lowercase)
+    };
+    let gpus = system.inventory().filter(|(device, _)| device.kind() == Kind::Gpu);
+    let ids = gpus.map(|(gpu, _)| Some(parts::find(gpu.part()?)?.id.clone())).collect::<Option<Vec<_>>>()?;
+    let theirs = number(logged).filter(|number| !number.starts_with("0x"))?;
+    let differs = |id: &String| number(id).is_some_and(|ours| !ours.contains(&theirs) && !theirs.contains(&ours));
+    ids.first().filter(|_| ids.iter().all(differs)).map(|id| [logged.to_owned(), id.clone()])
 }

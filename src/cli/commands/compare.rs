@@ -8,7 +8,10 @@ use crate::cli::Status;
 use crate::cli::options::Reading;
 use crate::cli::output::{Output, print};
 use crate::model::{NodeId, System, named_enum};
-use crate::report::{self, picture::{Picture, page}};
+use crate::report::{
+    self,
+    picture::{Picture, page},
+};
 use crate::units::BadValue;
 
 named_enum!(DiffFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html" });
@@ -55,12 +58,15 @@ impl Diff {
         };
         let diff = diff::diff(&systems.iter().collect::<Vec<_>>());
         let units = self.output.units;
-let report = report::diff::report(&diff, &labels, units);
-if self.output.format() == Some(DiffFormat::Html) {
-let picture = |(system, name)| Picture { name, outline: outline(system, NodeId(0), &overview(system)), units };
-let pictures: Vec<Picture> = systems.iter().zip(labels).take(MOST_PICTURES).map(picture).collect();
-print(&page::comparison(&pictures, &report.document))?;
-} else { self.output.print(&report)?; }
+        let report = report::diff::report(&diff, &labels, units);
+        if self.output.format() == Some(DiffFormat::Html) {
+            let picture =
+                |(system, name)| Picture { name, outline: outline(system, NodeId(0), &overview(system)), units };
+            let pictures: Vec<Picture> = systems.iter().zip(labels).take(MOST_PICTURES).map(picture).collect();
+            print(&page::comparison(&pictures, &report.document))?;
+        } else {
+            self.output.print(&report)?;
+        }
         Ok(Status::objecting_if(self.exit_code && diff.differs()))
     }
 }

@@ -16,8 +16,8 @@ use crate::units::{BadValue, Bandwidth, Direction, Size};
 pub struct Log {
     pub measurements: Vec<Measurement>,
     pub samples: Vec<Sample>,
-/// What the log calls its GPUs, where it names them.
-pub gpu_model: Option<String>,
+    /// What the log calls its GPUs, where it names them.
+    pub gpu_model: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -112,7 +112,7 @@ pub struct Sample {
 impl Log {
     /// `operation` is for a log that does not name its collective.
     pub fn read(&mut self, source: &Arc<Source>, operation: Option<Operation>) -> Result<(), Problem> {
-self.gpu_model = self.gpu_model.take().or_else(|| nccl_tests::gpu_model(source));
+        self.gpu_model = self.gpu_model.take().or_else(|| nccl_tests::gpu_model(source));
         let before = (self.measurements.len(), self.samples.len());
         self.measurements.extend(nccl_tests::read(source, operation)?);
         self.measurements.extend(nvbandwidth::read(source)?);

@@ -60,8 +60,8 @@ fn rank(line: &str) -> Option<(usize, &str, usize)> {
 
 /// What follows the bus id on the first line that lists a rank.
 pub fn gpu_model(source: &Source) -> Option<String> {
-let line = source.text.lines().map(bare).find(|line| rank(line).is_some())?;
-Some(line.rsplit_once(']')?.1.trim().replace(char::is_control, " "))
+    let line = source.text.lines().map(bare).find(|line| rank(line).is_some())?;
+    Some(line.rsplit_once(']')?.1.trim().replace(char::is_control, " "))
 }
 
 pub fn read(source: &Arc<Source>, told: Option<Operation>) -> Result<Vec<Measurement>, Problem> {

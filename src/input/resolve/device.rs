@@ -26,7 +26,7 @@ pub fn resolve(plan: &DevicePlan, network_speed: Option<Bandwidth>, errors: &mut
         }),
         Kind::Gpu => Hardware::Gpu(Gpu {
             memory: memory(plan, &mut settings, Key::Stacks, errors),
-            
+
             nvlinks: settings.count(Key::NvLinks),
             bridged: settings.is_true(Key::Bridged),
             fabric_unknown: settings.is_unknown(Key::Fabric),

@@ -24,13 +24,19 @@ pub fn dot(picture: &Picture) -> String {
     for wire in &picture.outline.wires {
         let (a, b) = ends(picture, wire);
         let label = text(&picture.describe(wire)).replace(", ", "\\n");
-        out += &format!("  b{a} -- b{b} [label=\"{label}\", color=\"{}\", penwidth={}]\n", colour(wire.mark), weight(wire));
+        out += &format!(
+            "  b{a} -- b{b} [label=\"{label}\", color=\"{}\", penwidth={}]\n",
+            colour(wire.mark),
+            weight(wire)
+        );
     }
     out + "}\n"
 }
 
 pub fn mermaid(picture: &Picture) -> String {
-    let entity = |c: char| if c.is_alphanumeric() || " .,-/×?".contains(c) { c.to_string() } else { format!("#{};", u32::from(c)) };
+    let entity = |c: char| {
+        if c.is_alphanumeric() || " .,-/×?".contains(c) { c.to_string() } else { format!("#{};", u32::from(c)) }
+    };
     let text = |text: &str| text.chars().map(entity).collect::<String>();
     let mut out = format!("graph TD\n  %% {}\n", picture.footnote());
     for (index, block) in picture.outline.blocks.iter().enumerate() {

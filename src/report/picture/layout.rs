@@ -3,6 +3,7 @@
 use super::Picture;
 use crate::analysis::outline::{Block, Outline, Wire};
 use crate::model::Kind;
+use crate::model::refine::group_by;
 
 pub const MARGIN: f64 = 16.0;
 /// The advance of a monospace glyph, with room to spare, at the sizes of a name and of small print.
@@ -81,14 +82,15 @@ pub fn layout(picture: &Picture) -> Layout {
     let mut boxes = vec![Rectangle::default(); outline.blocks.len()];
     let cpus = outline.blocks.iter().filter(|block| block.kind == Kind::Cpu).count();
     let leaves = place_tree(outline, &mut boxes, [50.0, 100.0, 140.0][cpus.clamp(1, 3) - 1]);
-    place_networks_and_fabric(outline, &mut boxes, leaves);
-    let mut drawn = std::collections::HashMap::new();
-    let course = |wire: &Wire| {
-        let earlier = drawn.entry(wire.ends).or_insert(0.0);
-        *earlier += 1.0;
-        course(outline, &boxes, wire, *earlier - 1.0)
-    };
-    let courses = outline.wires.iter().map(course).collect();
+    let clearance = place_networks_and_fabric(outline, &mut boxes, leaves);
+    let mut lanes = vec![0.5; outline.wires.len()];
+    for parallel in group_by(0..lanes.len(), |&wire| outline.wires[wire].ends) {
+        for (position, &wire) in parallel.iter().enumerate() {
+            lanes[wire] = (position as f64 + 0.5) / parallel.len() as f64;
+        }
+    }
+    let courses =
+        outline.wires.iter().zip(lanes).map(|(wire, lane)| course(outline, &boxes, wire, lane, clearance)).collect();
     Layout { boxes, courses }
 }
 
@@ -105,13 +107,17 @@ fn place_tree(outline: &Outline, boxes: &mut [Rectangle], top: f64) -> Rectangle
     }
     let branches = order.iter().filter(|(block, _)| !is_leaf(&blocks[*block]));
     let leaf_row = branches.map(|(_, depth)| depth + 1.0).fold(0.0, f64::max);
-    let span = |boxes: &[Rectangle], parent| outline.children(Some(parent)).map(|child| boxes[child].width + GAP).sum::<f64>() - GAP;
+    let span = |boxes: &[Rectangle], parent| {
+        outline.children(Some(parent)).map(|child| boxes[child].width + GAP).sum::<f64>() - GAP
+    };
     for &(block, depth) in order.iter().rev() {
         let row = if is_leaf(&blocks[block]) { leaf_row } else { depth };
-        let branch = outline.wires.iter().filter(|wire| wire.ends.contains(&block) && is_leaf(&blocks[block]));
-        let upright = branch.filter(|wire| wire.ends.iter().any(|&end| !is_leaf(&blocks[end])));
-        let label = upright.map(|wire| text_width(&wire.hardware, SMALL_GLYPH).ceil()).fold(0.0, f64::max);
-        let width = own_width(&blocks[block]).max(span(boxes, block)).max(label);
+        let wires = || outline.wires.iter().filter(|wire| wire.ends.contains(&block));
+        let uplinks = wires().filter(|wire| blocks[block].parent.is_some_and(|parent| wire.joins(block, parent)));
+        let upright =
+            wires().filter(|wire| is_leaf(&blocks[block]) && wire.ends.iter().any(|&end| !is_leaf(&blocks[end])));
+        let label = upright.map(|wire| text_width(&wire.hardware, SMALL_GLYPH).ceil() + 6.0).fold(0.0, f64::max);
+        let width = own_width(&blocks[block]).max(span(boxes, block)).max(label * uplinks.count().max(1) as f64);
         boxes[block] = Rectangle { x: 0.0, y: top + row * ROW, width, height: HEIGHT };
     }
     let mut right = MARGIN;
@@ -130,11 +136,15 @@ fn place_tree(outline: &Outline, boxes: &mut [Rectangle], top: f64) -> Rectangle
 }
 
 /// Networks stand in a column at the right, each at the end of a rail. Fabric switches lie under the GPUs.
-fn place_networks_and_fabric(outline: &Outline, boxes: &mut [Rectangle], leaves: Rectangle) {
+/// Returns how far under the GPUs the rails end.
+fn place_networks_and_fabric(outline: &Outline, boxes: &mut [Rectangle], leaves: Rectangle) -> f64 {
     let blocks = &outline.blocks;
     let of_kind = |kind| (0..blocks.len()).filter(move |&block| blocks[block].kind == kind);
     let has_rail = |&block: &usize| {
-        outline.wires.iter().any(|wire| wire.ends.contains(&block) && wire.ends.iter().any(|&end| is_in_tree(&blocks[end])))
+        outline
+            .wires
+            .iter()
+            .any(|wire| wire.ends.contains(&block) && wire.ends.iter().any(|&end| is_in_tree(&blocks[end])))
     };
     let (mut networks, tiers): (Vec<usize>, Vec<usize>) = of_kind(Kind::NetworkSwitch).partition(has_rail);
     let rails = networks.len() as f64;
@@ -149,15 +159,17 @@ fn place_networks_and_fabric(outline: &Outline, boxes: &mut [Rectangle], leaves:
     let gpus = || of_kind(Kind::Gpu).map(|gpu| boxes[gpu]);
     let left = gpus().map(|gpu| gpu.x).reduce(f64::min).unwrap_or(MARGIN);
     let right = gpus().map(Rectangle::right).fold(left, f64::max);
-    let mut y = leaves.y + ROW + (rails * ROW - 40.0).max(0.0);
+    let clearance = (rails * ROW - 36.0).max(0.0);
+    let mut y = leaves.y + ROW + clearance;
     for block in of_kind(Kind::NvSwitch) {
         boxes[block] = Rectangle { x: left, y, width: (right - left).max(own_width(&blocks[block])), height: HEIGHT };
         y += ROW;
     }
+    clearance
 }
 
-/// `earlier` counts the wires already drawn between the same two blocks.
-fn course(outline: &Outline, boxes: &[Rectangle], wire: &Wire, earlier: f64) -> Course {
+/// `lane` runs from 0 to 1 across the narrower block, and parts the wires between the same two.
+fn course(outline: &Outline, boxes: &[Rectangle], wire: &Wire, lane: f64, clearance: f64) -> Course {
     let [mut a, mut b] = wire.ends;
     if (boxes[a].y, boxes[a].x) > (boxes[b].y, boxes[b].x) {
         (a, b) = (b, a);
@@ -170,12 +182,12 @@ fn course(outline: &Outline, boxes: &[Rectangle], wire: &Wire, earlier: f64) -> 
         return Course { path, spots: vec![(x, upper.bottom() + 24.0)], junction: Some((x, y)), lowest: y };
     }
     if upper.y == lower.y {
-        return arc(upper, lower, is_leaf(&blocks[a]));
+        return arc(upper, lower, is_leaf(&blocks[a]).then_some(clearance));
     }
     let (narrow, wide) = if upper.width < lower.width { (upper, lower) } else { (lower, upper) };
     // A link that is no branch of the tree keeps clear of the one that is.
     let is_extra = blocks[b].parent.is_some_and(|parent| parent != a);
-    let x = narrow.centre().0 + if is_extra { narrow.width / 2.0 - 4.0 } else { earlier * 24.0 };
+    let x = if is_extra { narrow.right() - 4.0 } else { narrow.x + narrow.width * lane };
     let across = x.clamp(wide.x + 4.0, wide.right() - 4.0);
     let (top, bottom) = if upper.width < lower.width { (x, across) } else { (across, x) };
     let rise = lower.y - upper.bottom();
@@ -188,16 +200,20 @@ fn course(outline: &Outline, boxes: &[Rectangle], wire: &Wire, earlier: f64) -> 
     }
 }
 
-/// Between two blocks of one row: under GPUs, over the rest. Longer arcs start further out, so that they nest.
-fn arc(left: Rectangle, right: Rectangle, hangs: bool) -> Course {
+/// Between two blocks of one row: over them, or under them after a `drop` past the rails.
+/// Longer arcs start further out, so that they nest.
+fn arc(left: Rectangle, right: Rectangle, drop: Option<f64>) -> Course {
     let distance = right.centre().0 - left.centre().0;
-    let inset = 32.0 - (distance / 30.0).min(32.0);
+    let inset = 36.0 - (distance / 40.0).min(34.0);
     let (from, to) = (left.centre().0 + inset, right.centre().0 - inset);
-    let (y, bulge) =
-        if hangs { (left.bottom(), 24.0 + (distance * 0.3).min(520.0)) } else { (left.y, -(30.0 + (distance * 0.02).min(70.0)).min(left.y - 56.0).max(30.0)) };
+    let (edge, y, bulge) = match drop {
+        Some(drop) => (left.bottom(), left.bottom() + drop, 24.0 + (distance * 0.3).min(520.0)),
+        None => (left.y, left.y, -(30.0 + distance * 0.02).min(left.y - 56.0).max(30.0)),
+    };
     let at = |t: f64| (from + (to - from) * t * t * (3.0 - 2.0 * t), y + bulge * 3.0 * t * (1.0 - t));
+    let pull = y + bulge;
     Course {
-        path: format!("M{from:.0} {y:.0}C{from:.0} {0:.0} {to:.0} {0:.0} {to:.0} {y:.0}", y + bulge),
+        path: format!("M{from:.0} {edge:.0}V{y:.0}C{from:.0} {pull:.0} {to:.0} {pull:.0} {to:.0} {y:.0}V{edge:.0}"),
         spots: [0.5, 0.42, 0.58, 0.34, 0.66].map(at).to_vec(),
         junction: None,
         lowest: y + bulge.max(0.0) * 0.75,

@@ -62,7 +62,8 @@ fn paths(picture: &Picture, journeys: &[Journey]) -> String {
 }
 
 fn heat_map(matrix: &Matrix, units: Units) -> Markup {
-    let rates = || matrix.cells.iter().flatten().filter_map(|cell| cell.one_way).map(|figure| figure.expected.gb_per_s());
+    let rates =
+        || matrix.cells.iter().flatten().filter_map(|cell| cell.one_way).map(|figure| figure.expected.gb_per_s());
     let (least, most) = (rates().fold(f64::INFINITY, f64::min).max(0.1), rates().fold(0.1, f64::max));
     // At least a factor of four spans the scale, so that a few percent do not look like a gulf.
     let shade = |rate: f64| 62.0 + 34.0 * (most / rate.max(least)).ln() / (most / least).max(4.0).ln();

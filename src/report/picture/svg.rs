@@ -31,9 +31,15 @@ fn labels(picture: &Picture, layout: &Layout) -> Vec<Label> {
     let mut labels: Vec<Label> = Vec::new();
     for (wire, course) in picture.outline.wires.iter().zip(&layout.courses) {
         let texts = [vec![wire.hardware.clone(), picture.rate(wire)], vec![picture.rate(wire)]];
-        let mut choices = texts.iter().flat_map(|lines| {
+        // In a mesh, naming each kind of link once leaves the arcs readable.
+        let is_mesh = wire.ends.iter().all(|&end| picture.outline.blocks[end].kind == Kind::Gpu);
+        let is_repeat = is_mesh && labels.iter().any(|label| label.lines == texts[0]);
+        let mut choices = texts[usize::from(is_repeat)..].iter().flat_map(|lines| {
             let width = lines.iter().map(|line| text_width(line, SMALL_GLYPH)).fold(0.0, f64::max) + 4.0;
-            course.spots.iter().map(move |&spot| (Rectangle::around(spot, width, lines.len() as f64 * LINE + 3.0), lines))
+            course
+                .spots
+                .iter()
+                .map(move |&spot| (Rectangle::around(spot, width, lines.len() as f64 * LINE + 3.0), lines))
         });
         let is_free = |area: Rectangle| {
             let mut taken = layout.boxes.iter().chain(labels.iter().map(|label| &label.area));
@@ -61,7 +67,10 @@ pub fn diagram(picture: &Picture) -> Markup {
     };
     let legend: Vec<Mark> = [Mark::Bottleneck, Mark::Degraded, Mark::Failed].into_iter().filter(is_used).collect();
     let note_x = MARGIN + legend.len() as f64 * 110.0;
-    let texts = [note_x + text_width(&picture.footnote(), SMALL_GLYPH), MARGIN + text_width(&picture.title(), NAME_GLYPH * 1.25)];
+    let texts = [
+        note_x + text_width(&picture.footnote(), SMALL_GLYPH),
+        MARGIN + text_width(&picture.title(), NAME_GLYPH * 1.25),
+    ];
     let width = (areas().map(|area| area.right()).chain(texts).fold(0.0, f64::max) + MARGIN).ceil();
     let height = floor + MARGIN;
     let mut wires: Vec<usize> = (0..outline.wires.len()).collect();

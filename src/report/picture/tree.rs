@@ -47,7 +47,11 @@ fn other_links(picture: &Picture) -> Table {
     let mut table = Table::new(["From", "To", "Link of each"]);
     for alike in group_by(wires, |wire| (wire.ends[hub(wire)], picture.describe(wire))) {
         let spokes: Vec<&str> = alike.iter().map(|wire| blocks[wire.ends[1 - hub(wire)]].name.as_str()).collect();
-        table.row([blocks[alike[0].ends[hub(alike[0])]].name.clone(), names::summary(&spokes), picture.describe(alike[0])]);
+        table.row([
+            blocks[alike[0].ends[hub(alike[0])]].name.clone(),
+            names::summary(&spokes),
+            picture.describe(alike[0]),
+        ]);
     }
     table
 }
