@@ -103,3 +103,11 @@ fn a_ceiling_from_unequal_nodes_names_them_all() {
     let report = json("collective dgx-h100 all-reduce --nodes 4 --fail n1/nic3");
     assert_eq!(report["ceiling_cut"], "the ports of all 4 nodes together");
 }
+
+#[test]
+fn nodes_cabled_back_to_back_change_rails_over_nvlink() {
+    let pair = "[[node]]\nid = 'n[0-1]'\ntopology = 'hgx-h100'\n".to_owned()
+        + &common::link("n0/nic[0-7]", "n1/nic[0-7]", "type = 'NDR'");
+    common::assert_near(&common::json_with("analyze -", &pair), "metrics.node_to_node.one_way.nominal", 50.0);
+    assert!(!common::topo_with("analyze -", &pair).ok().contains("16 × 400"));
+}

@@ -109,3 +109,13 @@ fn clicking_two_devices_in_a_browser_shows_their_path() {
     assert!(body.starts_with("gpu0 → nic0 by pcie: "), "{body}{complaints}");
     assert!(body.contains("| lit 2 | clipped 0"), "{body}");
 }
+
+#[test]
+fn links_that_nothing_tells_apart_are_marked_alike() {
+    assert_eq!(topo("show direct-attach-gen5").ok().matches("bottleneck").count(), 8);
+}
+
+#[test]
+fn a_cluster_shows_the_node_with_the_fault() {
+    assert!(topo("show hgx-h100 --nodes 2 --fail n1/nic0").ok().contains("n1, one of 2 nodes"));
+}

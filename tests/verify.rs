@@ -135,3 +135,14 @@ fn monitoring_shows_use_and_never_fails() {
     insta::assert_snapshot!(topo("verify dgx-a100 tests/logs/dmon.txt").ok());
     assert_near(&json("verify dgx-a100 tests/logs/exporter.prom"), "monitoring.0.utilization", 0.5);
 }
+
+#[test]
+fn a_log_from_another_gpu_is_noticed() {
+    assert!(common::topo("verify dgx-h100 tests/logs/all-reduce.log").out.contains("the log ran on NVIDIA A100"));
+    assert!(common::json("verify dgx-a100 tests/logs/all-reduce.log")["other_gpu"].is_null());
+}
+
+#[test]
+fn a_figure_far_above_the_healthy_range_gets_a_remark() {
+    assert!(common::topo("verify dgx-h100 --measured 'all_reduce=700 GB/s'").ok().contains("well above"));
+}

@@ -97,6 +97,10 @@ impl Limit {
         let first = *full.iter().min_by_key(|&&resource| site(graph, resource))?;
         let site = site(graph, first);
         let beside = |other: &Resource| match site {
+            // A cable from NIC to NIC is a port of both nodes, and counts for one.
+            Site::Port if graph.kind(first.tail(graph)) == graph.kind(first.head(graph)) => {
+                graph.node_of(other.tail(graph)) == graph.node_of(first.tail(graph))
+            }
             Site::Port => graph.kind(other.tail(graph)) == graph.kind(first.tail(graph)),
             Site::Fabric => other.tail(graph) == first.tail(graph),
             _ => *other == first,

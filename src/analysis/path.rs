@@ -156,7 +156,7 @@ fn hop(graph: &Graph, stage: &[Step], full: &[String]) -> Option<Hop> {
 }
 
 /// Software can copy to a neighbour on the fabric and on from there, which helps where the direct route is slower.
-fn best_relay(router: &Router, from: DeviceId, to: DeviceId) -> Option<Alternative> {
+pub fn best_relay(router: &Router, from: DeviceId, to: DeviceId) -> Option<Alternative> {
     let graph = router.graph;
     if graph.kind(from) != Kind::Gpu || from == to || router.relayed(from, to, |_| false).is_some() {
         return None;

@@ -34,12 +34,16 @@ impl<F: Named + Send + Sync> Output<F> {
 
     /// For the formats that every report has.
     pub fn print(&self, report: &Report) -> Result<Status> {
-        print(&match self.format.and_then(|format| Format::from_name(format.name()).ok()) {
+        print(&self.render(report))
+    }
+
+    pub fn render(&self, report: &Report) -> String {
+        match self.format.and_then(|format| Format::from_name(format.name()).ok()) {
             _ if self.json => json::render(&report.json),
             Some(Format::Json) => json::render(&report.json),
             Some(Format::Markdown) => markdown::render(&report.document),
             Some(Format::Text) | None => text::render(&report.document),
-        })
+        }
     }
 }
 

@@ -43,8 +43,10 @@ fn tidy(text: &str) -> String {
     } else {
         text.to_owned()
     };
-    if !text.is_ascii() {
-        text = text.replace(['\u{a0}', '\u{202f}', '\u{2007}'], " ").replace(['\u{feff}', '\u{200b}'], "");
+    for (odd, plain) in [('\u{a0}', " "), ('\u{202f}', " "), ('\u{2007}', " "), ('\u{feff}', ""), ('\u{200b}', "")] {
+        if text.contains(odd) {
+            text = text.replace(odd, plain);
+        }
     }
     if text.contains('\x1b') {
         text =

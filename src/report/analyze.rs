@@ -113,7 +113,11 @@ fn headline(document: &mut Document, overview: &Overview, units: Units) {
     document.lead(format!("{opening}: {place}. {what}{}.", against_the_fabric(metrics, figure)));
     let has = |id, least: f64| metrics.get(id).and_then(|metric| metric.reading.number()) >= Some(least);
     let unrated = [
-        (MetricId::GpuToNetworkAll, has(MetricId::NicCount, 1.0), "the network's speed"),
+        (
+            MetricId::GpuToNetworkAll,
+            has(MetricId::NicCount, 1.0) && metrics.get(MetricId::NodeToNode).is_none(),
+            "the network's speed",
+        ),
         (MetricId::GpuToGpu, has(MetricId::GpuCount, 2.0), "the way from GPU to GPU"),
     ];
     let unrated: Vec<&str> = unrated

@@ -81,11 +81,13 @@ pub fn report(verification: &Verification, units: Units) -> Report {
     document.table(table);
     let remarks =
         group_by(groups.iter().filter_map(|group| Some((group, group.remark.as_ref()?))), |(_, remark)| *remark);
-    document.items(
-        remarks
-            .iter()
-            .map(|alike| Item::new(format!("{}:", alike[0].0.test), Tone::Neutral, format!("{}.", alike[0].1))),
-    );
+    document.items(remarks.iter().map(|alike| {
+        Item::new(
+            format!("{}:", alike[0].0.test),
+            Tone::Neutral,
+            format!("{}{}", alike[0].1, if alike[0].1.ends_with('?') { "" } else { "." }),
+        )
+    }));
     let low = groups.iter().filter(|group| group.verdict == Verdict::Low);
     for alike in
         group_by(low, |group| group.causes.iter().map(|cause| (cause.kind, cause.devices.clone())).collect::<Vec<_>>())

@@ -1,6 +1,7 @@
 //! The slowest pair of GPUs in different nodes, from one pair of each kind.
 
 use crate::analysis::cut::Members;
+use crate::analysis::path::best_relay;
 use crate::analysis::route::Router;
 use crate::analysis::symmetry::Symmetry;
 use crate::analysis::transfer::Transfer;
@@ -25,7 +26,14 @@ pub fn slowest_pair(system: &System, nodes: &[NodeId]) -> Option<Transfer> {
             let router = Router::new(graph);
             let [here, there] = [node, other].map(|node| graph.devices_in(node, Kind::Gpu));
             let pairs = Symmetry::of(&router, system.use_symmetry).pairs(&here, &there);
-            let transfers = pairs.into_iter().filter_map(|(a, b)| Transfer::of(graph, &[router.pair_party(a, b)]));
+            // Where rails do not meet, as with cables from NIC to NIC, the data changes rails over the node's fabric.
+            let transfers = pairs.into_iter().filter_map(|(a, b)| {
+                let party = router.pair_party(a, b);
+                let has_ports = |gpu| !router.ports_of(gpu).is_empty();
+                let relayed =
+                    (party.out.is_empty() && has_ports(a) && has_ports(b)).then(|| best_relay(&router, a, b)).flatten();
+                relayed.map(|relayed| relayed.transfer).or_else(|| Transfer::of(graph, &[party]))
+            });
             slowest = slowest.into_iter().chain(transfers).reduce(Transfer::worst);
         }
     }

@@ -25,7 +25,7 @@ pub struct Journey {
 pub fn journeys(system: &System, node: NodeId, outline: &Outline) -> Vec<Journey> {
     let graph = &system.view(&[node], Scope::NamedRoutes).graph;
     let router = Router::new(graph);
-    let block = |device: DeviceId| outline.block_of.get(&graph.device(device).id).copied();
+    let block = |device: DeviceId| outline.block(&graph.device(device).id, graph.node_of(device).is_none());
     let ends: Vec<(DeviceId, usize)> = [Kind::Gpu, Kind::Cpu, Kind::Nic, Kind::Nvme]
         .into_iter()
         .flat_map(|kind| graph.devices_in(node, kind))

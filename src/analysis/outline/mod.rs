@@ -1,6 +1,8 @@
 //! What a picture shows: one node and the tiers outside it, with what is alike bundled.
 
+mod bottleneck;
 mod journeys;
+mod tree;
 
 use std::collections::HashMap;
 
@@ -11,16 +13,14 @@ use crate::model::refine::group_by;
 use crate::model::{Device, End, Kind, Link, NodeId, NodeKind, Plane, System};
 use crate::units::{Bandwidth, names};
 
-/// Fewer NICs or drives than this side by side are drawn one by one.
-const LEAST_BUNDLE: usize = 3;
-
 #[derive(Debug, Clone)]
 pub struct Outline {
     /// In a cluster: the node that is shown, and how many there are.
     pub node: Option<(String, usize)>,
     pub blocks: Vec<Block>,
     pub wires: Vec<Wire>,
-    block_of: HashMap<String, usize>,
+    /// By device id, for the node and for the switches outside it, whose ids may be the same.
+    block_of: [HashMap<String, usize>; 2],
 }
 
 /// Where several hold, the last of these is shown.
@@ -58,91 +58,46 @@ pub struct Wire {
     pub mark: Mark,
 }
 
+/// The first node of the rarest kind, which is where a fault in a cluster shows.
+pub fn odd_node(system: &System) -> NodeId {
+    let is_whole = |kind: &NodeKind| {
+        kind.devices.iter().all(|device| !device.failed)
+            && kind.links.iter().all(|(.., link)| link.working() == link.count)
+    };
+    let ranks: Vec<(usize, bool)> = system.census().map(|(kind, nodes)| (nodes, is_whole(kind))).collect();
+    system.node_ids().min_by_key(|&node| ranks[system.node(node).kind as usize]).unwrap_or(NodeId(0))
+}
+
 pub fn outline(system: &System, node: NodeId, overview: &Overview) -> Outline {
     let inside = system.kind_of(node);
     let mut outline = Outline {
         node: system.is_cluster().then(|| (system.node(node).name.to_string(), system.nodes.len())),
         blocks: Vec::new(),
         wires: Vec::new(),
-        block_of: HashMap::new(),
+        block_of: Default::default(),
     };
-    let parents = parents(inside);
-    let bundles = bundles(inside, &parents);
+    let parents = tree::parents(inside);
+    let bundles = tree::bundles(inside, &parents);
     for bundle in &bundles {
         outline.add_block(&bundle.iter().map(|&index| inside.devices[index].as_ref()).collect::<Vec<_>>(), false);
     }
     for (block, bundle) in bundles.iter().enumerate() {
-        outline.blocks[block].parent = parents[bundle[0]].map(|parent| outline.block_of[&inside.devices[parent].id]);
+        outline.blocks[block].parent =
+            parents[bundle[0]].and_then(|parent| outline.block(&inside.devices[parent].id, false));
     }
     let tier = |switch: &&Device| (switch.kind(), names::stem_and_number(&switch.id).0.to_owned());
     for switches in group_by(system.switches.iter().map(AsRef::as_ref), tier) {
         outline.add_block(&switches, true);
     }
     outline.add_wires(system, node);
-    let slowest = overview.slowest.first().filter(|_| !system.header.is_virtual);
-    let limit = slowest.and_then(|&id| overview.metrics.get(id)?.limit.as_ref());
-    limit.iter().flat_map(|limit| &limit.names).for_each(|name| outline.mark_bottleneck(system, node, name));
+    bottleneck::mark(&mut outline, system, node, overview);
     outline
-}
-
-/// Each device's neighbour towards a CPU: by PCIe where it has that, else by a direct link.
-fn parents(node: &NodeKind) -> Vec<Option<usize>> {
-    let mut neighbours = vec![Vec::new(); node.devices.len()];
-    for (a, b, link) in &node.links {
-        neighbours[*a as usize].push((*b as usize, link.plane));
-        neighbours[*b as usize].push((*a as usize, link.plane));
-    }
-    let kind = |index: usize| node.devices[index].kind();
-    let mut parents = vec![None; node.devices.len()];
-    let mut seen: Vec<bool> = (0..node.devices.len()).map(|index| kind(index) == Kind::Cpu).collect();
-    for (plane, root) in [(Plane::Pcie, Kind::Cpu), (Plane::Host, Kind::Cpu), (Plane::Pcie, Kind::PcieSwitch)] {
-        let mut queue = std::collections::VecDeque::new();
-        let mut roots = (0..node.devices.len()).filter(|&index| kind(index) == root);
-        // CPUs start together, so that a device hangs under its nearest. A switch without a CPU starts alone.
-        if root == Kind::Cpu {
-            queue.extend(&mut roots);
-        }
-        while let Some(above) = queue.pop_front().or_else(|| roots.find(|&index| !seen[index])) {
-            seen[above] = true;
-            for &(below, _) in neighbours[above].iter().filter(|(_, on)| *on == plane) {
-                if !std::mem::replace(&mut seen[below], true) {
-                    parents[below] = Some(above);
-                    queue.extend((kind(below) == Kind::PcieSwitch).then_some(below));
-                }
-            }
-        }
-    }
-    parents
-}
-
-/// The devices of each block, by index.
-fn bundles(node: &NodeKind, parents: &[Option<usize>]) -> Vec<Vec<usize>> {
-    let mut wiring = vec![Vec::new(); node.devices.len()];
-    for (a, b, link) in &node.links {
-        wiring[*a as usize].push((*b, link.fingerprint));
-        wiring[*b as usize].push((*a, link.fingerprint));
-    }
-    let likeness = |&index: &usize| {
-        let device = &node.devices[index];
-        match device.kind() {
-            Kind::NvSwitch => (Kind::NvSwitch, None, 0, &[][..]),
-            Kind::Nic | Kind::Nvme if !device.failed => {
-                (device.kind(), parents[index], device.fingerprint, &wiring[index][..])
-            }
-            kind => (kind, Some(index), 0, &[][..]),
-        }
-    };
-    let split = |alike: Vec<usize>| {
-        let stays = alike.len() >= LEAST_BUNDLE || node.devices[alike[0]].kind() == Kind::NvSwitch;
-        if stays { vec![alike] } else { alike.into_iter().map(|index| vec![index]).collect() }
-    };
-    group_by(0..node.devices.len(), likeness).into_iter().flat_map(split).collect()
 }
 
 impl Outline {
     fn add_block(&mut self, devices: &[&Device], is_outside: bool) {
         let members: Vec<String> = devices.iter().map(|device| device.id.clone()).collect();
-        self.block_of.extend(members.iter().map(|member| (member.clone(), self.blocks.len())));
+        self.block_of[usize::from(is_outside)].extend(members.iter().map(|member| (member.clone(), self.blocks.len())));
         let first = devices[0];
         let noun = if first.is_physical() { first.noun() } else { "" };
         let mark = match devices.iter().filter(|device| device.failed).count() {
@@ -184,8 +139,13 @@ impl Outline {
             });
         }
         let placed = links.into_iter().map(|(ends, link)| {
-            let mut blocks =
-                ends.map(|end| if is_elsewhere(end) { other_nodes } else { self.block_of[&system.device_at(end).id] });
+            let mut blocks = ends.map(|end| {
+                if is_elsewhere(end) {
+                    other_nodes
+                } else {
+                    self.block_of[usize::from(!is_here(end))][&system.device_at(end).id]
+                }
+            });
             blocks.sort_unstable();
             (blocks, link, !ends.iter().any(|&end| system.device_at(end).failed))
         });
@@ -193,26 +153,8 @@ impl Outline {
         self.wires = parallel.iter().map(|links| Wire::of(links)).collect();
     }
 
-    /// `name` is a link, a device or a memory, as a limit names it. Nodes of one kind stand for each other.
-    fn mark_bottleneck(&mut self, system: &System, node: NodeId, name: &str) {
-        let is_alike =
-            |name: &str| system.nodes.iter().any(|other| *other.name == *name && other.kind == system.node(node).kind);
-        let block = |name: &str| {
-            let id = match name.split_once('/') {
-                Some((owner, id)) => is_alike(owner).then_some(id)?,
-                None => name,
-            };
-            self.block_of.get(id.trim_end_matches(".mem")).copied()
-        };
-        let blocks: Option<Vec<usize>> = name.split(':').map(block).collect();
-        let raise = |mark: &mut Mark| *mark = Mark::Bottleneck.max(*mark);
-        match blocks.as_deref() {
-            Some(&[block]) => raise(&mut self.blocks[block].mark),
-            Some(&[a, b]) => {
-                self.wires.iter_mut().filter(|wire| wire.joins(a, b)).for_each(|wire| raise(&mut wire.mark));
-            }
-            _ => {}
-        }
+    fn block(&self, id: &str, is_outside: bool) -> Option<usize> {
+        self.block_of[usize::from(is_outside)].get(id).copied()
     }
 
     pub fn children(&self, parent: Option<usize>) -> impl Iterator<Item = usize> {

@@ -105,6 +105,11 @@ fn judge(measurement: &Measurement, prediction: &Prediction) -> (Verdict, Option
         return (Verdict::Impossible, Some(suspicion.to_owned()));
     }
     match &measurement.too_small {
+        _ if value > figure.high * 1.1 => {
+            let doubt =
+                "this is possible, but well above what such hardware usually gives: check the system and the unit";
+            (Verdict::Healthy, Some(doubt.to_owned()))
+        }
         _ if value >= figure.low => (Verdict::Healthy, prediction.remark.clone()),
         Some(why) => inconclusive(why),
         None => (Verdict::Low, prediction.remark.clone()),

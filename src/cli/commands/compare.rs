@@ -3,11 +3,15 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::{diff, outline::outline, overview::overview};
+use crate::analysis::{
+    diff,
+    outline::{odd_node, outline},
+    overview::overview,
+};
 use crate::cli::Status;
 use crate::cli::options::Reading;
-use crate::cli::output::{Output, print};
-use crate::model::{NodeId, System, named_enum};
+use crate::cli::output::{Destination, Output};
+use crate::model::{System, named_enum};
 use crate::report::{
     self,
     picture::{Picture, page},
@@ -37,6 +41,8 @@ pub struct Diff {
     reading: Reading,
     #[command(flatten)]
     output: Output<DiffFormat>,
+    #[command(flatten)]
+    destination: Destination,
 }
 
 impl Diff {
@@ -61,11 +67,11 @@ impl Diff {
         let report = report::diff::report(&diff, &labels, units);
         if self.output.format() == Some(DiffFormat::Html) {
             let picture =
-                |(system, name)| Picture { name, outline: outline(system, NodeId(0), &overview(system)), units };
+                |(system, name)| Picture { name, outline: outline(system, odd_node(system), &overview(system)), units };
             let pictures: Vec<Picture> = systems.iter().zip(labels).take(MOST_PICTURES).map(picture).collect();
-            print(&page::comparison(&pictures, &report.document))?;
+            self.destination.write(&page::comparison(&pictures, &report.document))?;
         } else {
-            self.output.print(&report)?;
+            self.destination.write(&self.output.render(&report))?;
         }
         Ok(Status::objecting_if(self.exit_code && diff.differs()))
     }

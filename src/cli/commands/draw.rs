@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::outline::{journeys, outline};
+use crate::analysis::outline::{journeys, odd_node, outline};
 use crate::analysis::{matrix, overview};
 use crate::cli::Status;
 use crate::cli::options::{Subject, node_named, one_of};
@@ -28,7 +28,7 @@ pub struct Show {
     /// GB/s or Gb/s
     #[arg(long, value_parser = one_of::<Units>(), ignore_case = true, default_value = "bytes")]
     units: Units,
-    /// In a cluster, the node to show [default: the first]
+    /// In a cluster, the node to show [default: the one least like the others]
     #[arg(long, value_name = "NAME")]
     node: Option<String>,
     #[command(flatten)]
@@ -40,7 +40,10 @@ pub struct Show {
 impl Show {
     pub fn run(self) -> Result<Status> {
         let system = self.subject.system()?;
-        let node = node_named(&system, self.node.as_deref())?;
+        let node = match self.node.as_deref() {
+            None => odd_node(&system),
+            name => node_named(&system, name)?,
+        };
         let overview = with_spinner(|| overview::overview(&system)).waived()?;
         let picture =
             Picture { name: system.header.name.clone(), outline: outline(&system, node, &overview), units: self.units };

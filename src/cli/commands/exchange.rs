@@ -45,6 +45,7 @@ impl Import {
   topo discover | topo analyze -
   topo discover -o node.toml
   topo discover --root ./sosreport")]
+#[command(mut_arg("from", |format| format.hide(true)))]
 pub struct Discover {
     /// Read a copied sysfs tree, and ask no GPU tool
     #[arg(long, value_name = "DIR")]

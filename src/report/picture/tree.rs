@@ -18,8 +18,10 @@ pub fn document(picture: &Picture) -> Document {
     while let Some((index, branch, indent)) = open.pop() {
         let block = &outline.blocks[index];
         let uplinks = outline.wires.iter().filter(|wire| block.parent.is_some_and(|parent| wire.joins(index, parent)));
-        let notes = uplinks.map(|wire| picture.describe(wire)).chain(word(block.mark).map(str::to_owned));
-        lines.push((format!("{branch}{}", block.name), &block.detail, notes.collect::<Vec<_>>().join("; ")));
+        let mut notes: Vec<String> = uplinks.map(|wire| picture.describe(wire)).collect();
+        let own = word(block.mark).filter(|word| !notes.iter().any(|note| note.ends_with(word)));
+        notes.extend(own.map(|word| format!("{word} in the device")));
+        lines.push((format!("{branch}{}", block.name), &block.detail, notes.join("; ")));
         let children: Vec<usize> = outline.children(Some(index)).collect();
         for (position, &child) in children.iter().enumerate().rev() {
             let (fork, stem) = if position + 1 == children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
