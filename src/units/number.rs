@@ -45,7 +45,8 @@ pub fn leading_or_zero(text: &str) -> Result<(f64, &str), BadValue> {
 pub fn significant(value: f64, digits: i32) -> String {
     let magnitude = if value == 0.0 { 0 } else { value.abs().log10().floor() as i32 };
     let decimals = (digits - 1 - magnitude).clamp(0, 15) as usize;
-    let text = format!("{value:.decimals$}");
+    // Equal figures that differ in their last bits must round alike at a tie.
+    let text = format!("{:.decimals$}", value * (1.0 + 1e-13));
     if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
 }
 

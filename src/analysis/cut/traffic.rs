@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::analysis::limit::{Limit, site};
+use crate::analysis::limit::{Limit, hardware, site};
 use crate::analysis::resource::{Mode, Resource, Traffic};
 use crate::analysis::route::{Router, Rules};
 use crate::analysis::solve::flow::{FlowNetwork, UNLIMITED};
@@ -243,7 +243,7 @@ impl Cut {
         self.resources.iter().map(of_resource).sum()
     }
 
-    /// Names the kind of hardware that makes up most of the cut.
+    /// Names the hardware that makes up most of the cut, and then its other links.
     pub fn limit(&self, graph: &Graph) -> Limit {
         let at_port = |resource: &Resource| match *resource {
             Resource::Card { nic, .. } => {
@@ -261,18 +261,13 @@ impl Cut {
         let resources: Vec<Resource> = self.resources.iter().flat_map(at_port).collect();
         let total =
             |alike: &Vec<Resource>| alike.iter().filter_map(|resource| resource.capacity(graph)).sum::<Bandwidth>();
-        let Some(most) = group_by(resources.iter().copied(), |&resource| site(graph, resource))
-            .into_iter()
-            .max_by(|a, b| total(a).total_cmp(&total(b)))
-        else {
-            return Limit::no_route(Vec::new());
-        };
-        let mut limit = Limit {
-            site: site(graph, most[0]),
-            hardware: crate::analysis::limit::hardware(graph, &most),
-            sharers: 1,
-            names: Vec::new(),
-        };
+        let mut sites = group_by(resources.iter().copied(), |&resource| site(graph, resource));
+        sites.sort_by(|a, b| total(a).total_cmp(&total(b)));
+        let Some(most) = sites.pop() else { return Limit::no_route(Vec::new()) };
+        let rest = sites.iter().rev().filter(|alike| most[0].link().is_some() && alike[0].link().is_some());
+        let parts: Vec<String> = [&most].into_iter().chain(rest).map(|alike| hardware(graph, alike)).collect();
+        let mut limit =
+            Limit { site: site(graph, most[0]), hardware: parts.join(" + "), sharers: 1, names: Vec::new() };
         limit.add_names(resources.iter().take(256).map(|resource| resource.name(graph)));
         limit
     }
