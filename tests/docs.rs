@@ -96,7 +96,7 @@ fn the_page_of_rules_is_current() {
         "{GENERATED}# Rules\n\n`analyze` reports these, and `check` fails on an error. [Specs](specs.md) can deny or waive each.\n"
     );
     for rule in json("list rules")["rules"].as_array().unwrap() {
-        let name = rule["id"].as_str().or(rule["rule"].as_str()).unwrap();
+        let name = rule["id"].as_str().unwrap();
         page += &format!("\n{}", topo(&format!("explain {name} --format markdown")).ok().replacen("###", "##", 1));
     }
     assert_current(&file("docs/rules.md"), &page);

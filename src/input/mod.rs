@@ -25,8 +25,8 @@ pub use parts::OWN_KEYS as PART_KEYS;
 pub use plan::Plan;
 pub use problem::{Error, Problem};
 pub use selector::Selector;
-pub use topology::{LISTED_KEYS, STRUCTURE_KEYS};
-pub use wiring::{END_KEYS, spread};
+pub use topology::{LISTED_KEYS, NODE_KEYS, PARTS_FILE_KEYS, STRUCTURE_KEYS, WAIVER_KEYS};
+pub use wiring::{END_KEYS, Pattern, spread};
 
 /// The version of the topology, spec and parts formats.
 pub const FORMAT: u32 = 1;

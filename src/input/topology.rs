@@ -14,6 +14,10 @@ use crate::units::{BadValue, names};
 pub const STRUCTURE_KEYS: [&str; 12] =
     ["format", "parts", "extends", "set", "remove", "fail", "part", "node", "link", "routing", "network", "waive"];
 
+pub const NODE_KEYS: [&str; 2] = ["id", "topology"];
+pub const WAIVER_KEYS: [&str; 3] = ["rule", "devices", "reason"];
+pub const PARTS_FILE_KEYS: [&str; 2] = ["format", "part"];
+
 /// Keys that differ from device to device, so that a range takes a list.
 pub const LISTED_KEYS: [Key; 2] = [Key::Address, Key::Interfaces];
 
@@ -53,7 +57,7 @@ pub fn read(source: &Arc<Source>, base: Option<Plan>, loader: &mut Loader) -> Re
         for table in top.tables("network", &mut errors) {
             plan.network.overlay(&table.settings(Table::Network, &[], &mut errors));
         }
-        plan.waivers.extend(waivers(&top, &["rule", "devices", "reason"], &mut errors));
+        plan.waivers.extend(waivers(&top, &WAIVER_KEYS, &mut errors));
         late.extend([Action::Set, Action::Fail].into_iter().flat_map(|action| edits(&top, action, &mut errors)));
         for edit in late {
             errors.note(plan.edit(&edit));
@@ -94,7 +98,7 @@ fn read_parts(top: &Fields, plan: &mut Plan, errors: &mut Error) {
             source::read(&load::beside(&word), limits::FILE_BYTES).map_err(|error| Error::from(error.at(&word.place)));
         let read = file.and_then(|file| {
             with_document(&file, |catalog| {
-                catalog.allow_only(&["format", "part"], errors);
+                catalog.allow_only(&PARTS_FILE_KEYS, errors);
                 plan.parts.read(&catalog, errors);
                 Ok(())
             })
@@ -171,7 +175,7 @@ fn read_nodes(top: &Fields, plan: &mut Plan, loader: &mut Loader, errors: &mut E
                 .at(&table.place)
                 .into());
         }
-        table.allow_only(&["id", "topology"], errors);
+        table.allow_only(&NODE_KEYS, errors);
         let id = table.required("id")?;
         let names = ids(&id, limits::NODES)?;
         if let Some(name) = names.iter().find(|name| !taken.insert(name.to_lowercase())) {

@@ -53,6 +53,11 @@ impl Link {
         if self.failed { 0 } else { self.count - self.down }
     }
 
+    /// Whether it runs below what its slot and both ends allow.
+    pub fn is_slow(&self) -> bool {
+        self.rate < self.capable_rate
+    }
+
     /// One-way, over all working links.
     pub fn capacity(&self) -> Option<Bandwidth> {
         self.rate.map(|rate| rate * f64::from(self.working()))

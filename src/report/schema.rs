@@ -51,7 +51,7 @@ pub fn spec() -> Value {
 }
 
 pub fn parts() -> Value {
-    file("parts", structure(&["format", "part"]))
+    file("parts", structure(&input::PARTS_FILE_KEYS))
 }
 
 fn file(kind: &str, properties: Map<String, Value>) -> Value {
@@ -92,12 +92,12 @@ fn structure(names: &[&str]) -> Map<String, Value> {
             "format" => json!({"const": input::FORMAT}),
             "extends" | "topology" => suggesting(builtins::ALL.iter().map(|builtin| builtin.name)),
             "rule" => suggesting(RULES.iter().map(|rule| rule.name)),
-            "pattern" => suggesting(["spread", "all"]),
+            "pattern" => suggesting(input::Pattern::NAMES.iter().copied()),
             "level" => suggesting(spec::Obligation::NAMES.iter().copied()),
             "kind" => suggesting(Kind::NAMES.iter().copied()),
-            "node" => tables(structure(&["id", "topology"]), &["id", "topology"]),
+            "node" => tables(structure(&input::NODE_KEYS), &input::NODE_KEYS),
             "link" => tables(object(Table::Link, &END_KEYS), &[]),
-            "waive" => tables(structure(&["rule", "devices", "reason"]), &["reason"]),
+            "waive" => tables(structure(&input::WAIVER_KEYS), &["reason"]),
             "routing" => Value::Object(closed(object(Table::Routing, &[]), &[])),
             "network" => Value::Object(closed(object(Table::Network, &[]), &[])),
             "part" => {

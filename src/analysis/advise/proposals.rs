@@ -164,7 +164,7 @@ impl Adviser<'_> {
             let link = graph.link(id);
             let whole = if link.plane == Plane::Pcie { link.capable } else { link.capable.with_width(link.count) };
             set.extend(
-                (link.settings.has(Key::Trained) && (link.rate < link.capable_rate || link.down > 0))
+                (link.settings.has(Key::Trained) && (link.is_slow() || link.down > 0))
                     .then(|| format!("{}.trained={whole}", selector(graph, id))),
             );
             set.extend((link.settings.count(Key::Down) > Some(0)).then(|| format!("{}.down=0", selector(graph, id))));

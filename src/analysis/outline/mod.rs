@@ -10,7 +10,7 @@ pub use journeys::{Journey, journeys};
 
 use super::overview::Overview;
 use crate::model::refine::group_by;
-use crate::model::{Device, End, Kind, Link, NodeId, NodeKind, Plane, System};
+use crate::model::{Device, End, Kind, Link, NodeId, NodeKind, Plane, Role, System};
 use crate::units::{Bandwidth, names};
 
 #[derive(Debug, Clone)]
@@ -108,7 +108,11 @@ impl Outline {
         self.blocks.push(Block {
             name: names::summary(&members),
             kind: first.kind(),
-            detail: first.part().filter(|_| first.role().is_none() || noun == "NIC").unwrap_or(noun).to_owned(),
+            detail: first
+                .part()
+                .filter(|_| first.role().is_none_or(|role| role == Role::Compute))
+                .unwrap_or(noun)
+                .to_owned(),
             members,
             is_outside,
             parent: None,
@@ -169,7 +173,7 @@ impl Wire {
         let working = |(_, link, alive): &([usize; 2], &Link, bool)| if *alive { link.working() } else { 0 };
         let (fitted, live): (u32, u32) =
             (links.iter().map(|(_, link, _)| link.count).sum(), links.iter().map(working).sum());
-        let is_slow = |link: &Link| link.rate.zip(link.capable_rate).is_some_and(|(rate, best)| rate.below(best));
+
         let rates = links.iter().map(|entry| entry.1.rate.map(|rate| rate * f64::from(working(entry))));
         let is_mixed = links.iter().any(|(_, link, _)| link.rate != first.rate);
         Self {
@@ -185,7 +189,7 @@ impl Wire {
             assumed: links.iter().any(|(_, link, _)| link.assumed),
             mark: match live {
                 0 => Mark::Failed,
-                _ if live < fitted || links.iter().any(|(_, link, _)| is_slow(link)) => Mark::Degraded,
+                _ if live < fitted || links.iter().any(|(_, link, _)| link.is_slow()) => Mark::Degraded,
                 _ => Mark::Plain,
             },
         }

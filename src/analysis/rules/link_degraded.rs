@@ -47,7 +47,7 @@ fn check(node: &Node) -> Vec<Hit> {
                 link.count,
                 graph.device(if a == outer { b } else { a }).noun()
             ),
-            _ if link.rate < link.capable_rate => format!(
+            _ if link.is_slow() => format!(
                 "its link runs at {}, where {} is possible",
                 link.name(),
                 Link { running: link.capable, rate: link.capable_rate, ..link.clone() }.name()
