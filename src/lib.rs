@@ -32,7 +32,8 @@ mod units;
 
 pub use api::{
     Advice, Analysis, Bound, Certainty, Check, Collective, CollectiveOptions, Collectives,
-    Comparison, Effect, Fault, Faults, Finding, Level, Path, System, Times, Upgrade, compare,
+    Comparison, Effect, Estimate, Fault, Faults, Finding, Forecast, Job, Level, Path, System,
+    Times, Upgrade, compare,
 };
 pub use input::Error;
 pub use units::{Bandwidth, Figure};

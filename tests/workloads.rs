@@ -262,3 +262,103 @@ fn a_job_across_a_cut_cannot_run() {
     assert_eq!(speed(&line), 0.0);
     assert!(topo(&line).ok().contains("cannot run"));
 }
+
+/// A spec with a job that leans on the network, and these requirements.
+fn spec(require: &str) -> String {
+    format!(
+        "require = [{require}]\n[[workload]]\nid = 'pre'\nkind = 'train'\nmodel = 'llama-3-8b'\n\
+         sequence = 2048\nbatch = 16\ntp = 1\npp = 1\nzero = 3\n"
+    )
+}
+
+const PRE: &str = "--model llama-3-8b --sequence 2048 --batch 16 --tp 1 --pp 1 --zero 3";
+const SLOW_PAIR: &str = "hgx-a100 --nodes 2 --set nic*.speed=25Gbps";
+
+#[test]
+fn a_requirement_on_a_job_is_judged_by_the_figure_of_train() {
+    let tokens = speed(&format!("train hgx-a100 {PRE}"));
+    let status = |system: &str, line: &str| {
+        let report = json_with(
+            &format!("check {system} --spec -"),
+            &spec(&format!("'{line}'")),
+        );
+        report["results"][0]["status"].clone()
+    };
+    let at_least = |share: f64| format!("expected pre.tokens_per_s >= {:.0}", tokens * share);
+    assert_eq!(status("hgx-a100", &at_least(0.99)), "pass");
+    assert_eq!(status("hgx-a100", &at_least(1.01)), "fail");
+    assert_eq!(status("dgx-1-p100", &at_least(0.01)), "unknown");
+    assert_eq!(status("hgx-a100", "pre.step_time <= 1 s"), "pass");
+    assert_eq!(
+        status("hgx-a100 --set gpu*.memory=8GB", "pre.step_time <= 100 s"),
+        "fail"
+    );
+}
+
+#[test]
+fn a_bad_job_or_a_bad_line_about_one_is_refused() {
+    for (text, words) in [
+        (spec("'post.tokens_per_s >= 1'"), "unknown workload `post`"),
+        (spec("'pre.ttft <= 1 s'"), "a figure of serving"),
+        (spec("'nominal pre.mfu >= 40%'"), "no nominal figure"),
+        (
+            spec("'pre.mfu >= 40%'") + "input = 5",
+            "unknown key `input`",
+        ),
+        (
+            spec("'pre.mfu >= 40%'").replace("tp = 1", "tp = 5"),
+            "does not divide",
+        ),
+    ] {
+        let message = topo_with("check hgx-a100 --spec -", &text).refused();
+        assert!(message.contains(words), "{message}");
+    }
+    let message = topo_with("faults hgx-a100 --spec -", "require = ['gpu_count >= 8']").refused();
+    assert!(message.contains("no [[workload]]"), "{message}");
+}
+
+#[test]
+fn size_finds_the_fewest_nodes_that_serve_a_job() {
+    let needed = 2.5 * speed(&format!("serve dgx-h100 {CHAT}"));
+    let chat = std::fs::read_to_string(file("docs/examples/chat.toml")).unwrap();
+    let chat = chat.replace(">= 300", &format!(">= {needed:.0}"));
+    assert_eq!(
+        json_with("size --from dgx-h100 --spec -", &chat)["designs"][0]["nodes"],
+        3
+    );
+}
+
+#[test]
+fn diff_advise_and_faults_rank_by_the_jobs() {
+    let with_spec = |line: &str| json_with(&format!("{line} --spec -"), &spec(""));
+    let tokens = speed(&format!("train {SLOW_PAIR} {PRE}"));
+    assert_near(
+        &with_spec(&format!("diff {SLOW_PAIR}")),
+        "jobs.0.tokens_per_s.1.expected",
+        tokens,
+    );
+    let advice = with_spec(&format!("advise {SLOW_PAIR}"));
+    assert_near(&advice, "advice.0.jobs.0.before", tokens);
+    assert!(number(&advice, "advice.0.jobs.0.ratio") > 1.2);
+    assert!(advice["best"].as_str().unwrap().contains("NIC"));
+    assert_eq!(
+        with_spec("advise hgx-a100")["advice"],
+        serde_json::json!([])
+    );
+    let faults = with_spec(&format!("faults {SLOW_PAIR}"));
+    let ratios = faults["faults"].as_array().unwrap().iter();
+    let ratios = Vec::from_iter(ratios.map(|fault| number(fault, "jobs.0.ratio").min(1.0)));
+    assert!(
+        ratios[0] < 0.95 && ratios.is_sorted_by(|a, b| *a <= b + 1e-3),
+        "{ratios:?}"
+    );
+}
+
+#[test]
+fn a_gpu_that_has_lost_its_host_serves_nothing() {
+    let line = "serve hgx-a100 --model llama-3-8b --input 128 --output 128 --tp 1";
+    assert_eq!(
+        first(&format!("{line} --fail gpu0:*@pcie"))["plan"]["gpus"],
+        7
+    );
+}

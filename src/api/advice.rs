@@ -15,7 +15,7 @@ impl System {
     /// If `metric` is not the name of a bandwidth.
     pub fn advise(&self, metric: Option<&str>) -> Result<Advice, Error> {
         let metric = metric.map(advise::metric_named).transpose()?;
-        Ok(Advice(advise::advise(&self.plan, metric, &|_, _| {})?))
+        Ok(Advice(advise::advise(&self.plan, metric, &[], &|_, _| {})?))
     }
 }
 

@@ -14,7 +14,7 @@ impl System {
     /// # Errors
     /// If a failure leaves no valid system.
     pub fn faults(&self) -> Result<Faults, Error> {
-        Ok(Faults(faults::faults(&self.plan, &|_, _| {})?))
+        Ok(Faults(faults::faults(&self.plan, &[], &|_, _| {})?))
     }
 }
 

@@ -2,13 +2,16 @@
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 
 use super::choices::one_of;
 use super::output::warn;
 use crate::input::prices::PriceList;
+use crate::input::spec::Spec;
 use crate::input::{Action, Edit, Error, Loader, Plan, capture, limits, source};
+use crate::model::workload::Job;
 use crate::model::{Key, NodeId, Place, System};
 use crate::units::BadValue;
 
@@ -233,4 +236,31 @@ pub fn flag<T>(
     read: impl Fn(&str) -> Result<T, BadValue>,
 ) -> Result<T, Error> {
     Ok(read(text).map_err(|error| error.at(&Place::argument(name, text)))?)
+}
+
+#[derive(Debug, Args)]
+pub struct Jobs {
+    /// Rank by the tokens per second of this spec's [[workload]] tables
+    #[arg(long, value_name = "FILE")]
+    spec: Option<PathBuf>,
+}
+
+impl Jobs {
+    /// Empty without a spec.
+    pub fn read(&self) -> Result<Vec<Arc<Job>>, Error> {
+        let Some(path) = &self.spec else {
+            return Ok(Vec::new());
+        };
+        let jobs = Spec::read(&source::read(path, limits::FILE_BYTES)?)?.jobs;
+        if jobs.is_empty() {
+            let error = BadValue::new(format!(
+                "`{}` has no [[workload]] to rank by",
+                path.display()
+            ));
+            return Err(error
+                .help("`topo check` holds systems against its other requirements")
+                .into());
+        }
+        Ok(jobs)
+    }
 }

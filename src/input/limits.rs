@@ -31,6 +31,10 @@ pub const JOB_SIZE: Limit = Limit {
     most: 100_000_000,
     of: "tokens, sequences, requests or GPUs in one size of a job",
 };
+pub const JOBS: Limit = Limit {
+    most: 64,
+    of: "workloads in a spec",
+};
 pub const FILE_NESTING: Limit = Limit {
     most: 16,
     of: "files inside one another",

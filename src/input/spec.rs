@@ -1,14 +1,23 @@
-//! A procurement spec: requirements, denied rules and waivers.
+//! A procurement spec: requirements, denied rules, waivers and jobs.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::fields::{Item, Word, with_document};
-use super::{Error, Problem, limits, topology};
+use super::{Error, Problem, limits, topology, workload};
+use crate::model::workload::Job;
 use crate::model::{Named, Place, Source, Waiver, named_enum};
 
-pub const KEYS: [&str; 6] = ["format", "name", "description", "require", "deny", "waive"];
+pub const KEYS: [&str; 7] = [
+    "format",
+    "name",
+    "description",
+    "require",
+    "deny",
+    "waive",
+    "workload",
+];
 pub const CLAUSE_KEYS: [&str; 4] = ["id", "expr", "level", "source"];
 pub const WAIVER_KEYS: [&str; 4] = ["rule", "requirement", "devices", "reason"];
 
@@ -35,6 +44,7 @@ pub struct Spec {
     /// Rules, or `warnings` or `notes` for all of a level.
     pub denied: Vec<Word>,
     pub waivers: Vec<Waiver>,
+    pub jobs: Vec<Arc<Job>>,
 }
 
 impl Clause {
@@ -94,6 +104,7 @@ impl Spec {
                 clauses,
                 denied: top.words("deny", &mut errors),
                 waivers: topology::waivers(&top, &WAIVER_KEYS, &mut errors),
+                jobs: workload::jobs(&top, source, &mut errors),
             };
             errors.or(spec)
         })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::fields::{Fields, with_document};
 use super::{Error, limits, transformer};
 use crate::model::workload::{
-    AttentionKernel, FloatPrecision, Precision, Serving, Split, Training, Workload,
+    AttentionKernel, FloatPrecision, Job, Precision, Serving, Split, Training, Workload,
 };
 use crate::model::{Named, Source, Transformer, named_enum};
 use crate::units::{BadValue, Latency};
@@ -38,8 +38,40 @@ pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<Workload, Error> {
     with_document(source, |top| read(&top, &[], folder))
 }
 
+/// The `[[workload]]` tables of a spec. A model's file is looked for beside it.
+pub(super) fn jobs(top: &Fields, source: &Source, errors: &mut Error) -> Vec<Arc<Job>> {
+    let folder = Path::new(&source.name).parent().filter(|_| source.is_file);
+    let tables = top.tables("workload", errors);
+    if let Err(error) = limits::JOBS.check(tables.len()) {
+        errors.push(error.at(&top.place));
+        return Vec::new();
+    }
+    let mut jobs = Vec::new();
+    for table in tables {
+        let job = job(&table, &jobs, folder.unwrap_or(Path::new("")));
+        jobs.extend(errors.note(job).map(Arc::new));
+    }
+    jobs
+}
+
+fn job(table: &Fields, earlier: &[Arc<Job>], folder: &Path) -> Result<Job, Error> {
+    let id = table.required("id")?.parse(|id| {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+        if !id.starts_with(|c: char| c.is_ascii_alphabetic()) || !id.chars().all(is_plain) {
+            let error = BadValue::new(format!("a requirement could not name the workload `{id}`"));
+            return Err(error.help("begin with a letter, and use only letters, digits, _ and -"));
+        }
+        if earlier.iter().any(|job| job.id.eq_ignore_ascii_case(id)) {
+            return Err(BadValue::new(format!("two workloads are named `{id}`")));
+        }
+        Ok(id.to_owned())
+    })?;
+    let workload = read(table, &["id"], folder)?;
+    Ok(Job { id, workload })
+}
+
 /// `other_keys` are the caller's own.
-pub(super) fn read(table: &Fields, other_keys: &[&str], folder: &Path) -> Result<Workload, Error> {
+fn read(table: &Fields, other_keys: &[&str], folder: &Path) -> Result<Workload, Error> {
     let kind = table.required("kind")?.parse(Kind::from_name)?;
     let own_keys: &[&str] = match kind {
         Kind::Train => &TRAIN_KEYS,
@@ -54,10 +86,14 @@ pub(super) fn read(table: &Fields, other_keys: &[&str], folder: &Path) -> Result
         problem
     })?;
     let keys = Keys(table);
-    Ok(match kind {
+    let workload = match kind {
         Kind::Train => Workload::Train(keys.training(model)?),
         Kind::Serve => Workload::Serve(keys.serving(model)?),
-    })
+    };
+    workload
+        .check_split()
+        .map_err(|error| error.at(&table.place))?;
+    Ok(workload)
 }
 
 pub fn parse_count(text: &str) -> Result<u32, BadValue> {

@@ -1,7 +1,7 @@
 //! A job of training or serving as a user states it. What is `None` is searched for.
 
 use super::{Transformer, named_enum};
-use crate::units::Latency;
+use crate::units::{BadValue, Latency};
 
 named_enum!(Precision, "precision" { Bf16 = "bf16", Fp8 = "fp8", Fp4 = "fp4", Int4 = "int4" });
 named_enum!(
@@ -22,6 +22,13 @@ named_enum!(
 pub enum Workload {
     Train(Training),
     Serve(Serving),
+}
+
+/// A workload under the name that a spec gives it.
+#[derive(Debug, Clone)]
+pub struct Job {
+    pub id: String,
+    pub workload: Workload,
 }
 
 #[derive(Debug, Clone)]
@@ -66,6 +73,41 @@ pub struct Split {
 }
 
 impl Workload {
+    pub fn split(&self) -> Split {
+        match self {
+            Self::Train(job) => job.split,
+            Self::Serve(job) => job.split,
+        }
+    }
+
+    /// Refuses what no system could run.
+    pub fn check_split(&self) -> Result<(), BadValue> {
+        let (model, split) = (self.model(), self.split());
+        let (name, heads, layers) = (&model.name, model.heads, model.layers);
+        let message = match (split, model.experts) {
+            (Split { tp: Some(tp), .. }, _) if !heads.is_multiple_of(tp) => {
+                format!("tp {tp} does not divide the {heads} attention heads of {name}")
+            }
+            (Split { pp: Some(pp), .. }, _) if pp > layers => {
+                format!("pp {pp} is more than the {layers} layers of {name}")
+            }
+            (
+                Split {
+                    ep: Some(ep @ 2..), ..
+                },
+                None,
+            ) => format!("ep {ep} needs experts, and {name} has none"),
+            (Split { ep: Some(ep), .. }, Some(experts)) if ep > experts.routed => {
+                format!(
+                    "ep {ep} is more than the {} experts of {name}",
+                    experts.routed
+                )
+            }
+            _ => return Ok(()),
+        };
+        Err(BadValue::new(message))
+    }
+
     pub fn model(&self) -> &Transformer {
         match self {
             Self::Train(job) => &job.model,

@@ -4,9 +4,11 @@ use itertools::Itertools;
 
 use super::certainty::footnotes;
 use super::document::{Column, Document, Item, Table, Tone, capitalised};
+use super::job::effect as job;
 use super::{Units, change, effect};
 use crate::analysis::figures::metrics::Reading;
 use crate::analysis::figures::yardstick::Yardstick;
+use crate::analysis::jobs::JobEffect;
 use crate::analysis::traffic::certainty::Certainty;
 use crate::analysis::what_if::advise::{Advice, Proposal, Step, Trial, Verdict, Waste};
 use crate::units::names;
@@ -28,6 +30,9 @@ pub fn document(advice: &Advice, units: Units) -> Document {
     document.items(rejected.map(|trial| rejection(trial, advice.yardstick, units)));
     if !shown.is_empty() || advice.useless.iter().any(|it| it.worst_loss().is_some()) {
         document.aside(effect::legend(units));
+    }
+    if advice.is_by_jobs {
+        document.aside(job::LEGEND);
     }
     document.aside(what_else(advice, shown.len()));
     let trials = shown.iter().chain(&advice.useless);
@@ -79,7 +84,18 @@ fn in_words(step: &Step) -> String {
     }
 }
 
+fn headline_by_jobs(advice: &Advice) -> String {
+    match advice.best() {
+        Some(best) => format!("Best step: {}. It takes {}.", title(&best.proposal), job::in_full(&best.jobs)),
+        None if advice.helpful.is_empty() => "No change that was tried makes a job faster.".to_owned(),
+        None => "No step is recommended: each one below wastes part of what it buys, or slows another job.".to_owned(),
+    }
+}
+
 fn headline(advice: &Advice, units: Units) -> String {
+    if advice.is_by_jobs {
+        return headline_by_jobs(advice);
+    }
     if let Some(best) = advice.best()
         && let Some(gain) = best.main_gain()
     {
@@ -143,14 +159,32 @@ fn table(trials: &[Trial], advice: &Advice, units: Units) -> Table {
         table.row([
             number.to_string(),
             title(&trial.proposal),
-            trial.main_gain().map(effect::ratio).unwrap_or_default(),
+            ratio(trial).unwrap_or_default(),
             trial.main_gain().map(brief).unwrap_or_default(),
             trial.worst_loss().map_or("none".to_owned(), brief),
             cost,
             worth.map_or(String::new(), |it| format!("+{}%", significant(it, 2))),
         ]);
     }
+    for (position, effect) in trials
+        .first()
+        .into_iter()
+        .flat_map(|trial| &trial.jobs)
+        .enumerate()
+    {
+        let cells = trials.iter().map(|trial| job::span(&trial.jobs[position]));
+        table.column(Column::text(&effect.job), cells);
+    }
     table.without_empty_columns()
+}
+
+/// Of what the trials are ranked by.
+fn ratio(trial: &Trial) -> Option<String> {
+    match JobEffect::best(&trial.jobs).map(JobEffect::gain) {
+        Some(gain) if gain.is_finite() => Some(super::units::times(gain)),
+        Some(_) => Some("new".to_owned()),
+        None => trial.main_gain().map(effect::ratio),
+    }
 }
 
 /// What the table has no room for, and the flags that make the change.
@@ -222,6 +256,10 @@ fn rejection(trial: &Trial, yardstick: Yardstick, units: Units) -> Item {
             sentences.push(format!("It {gain}lowers {}", effect::in_full(loss, units)));
             sentences.extend(other_losses(trial, units));
         }
+    }
+    let of_jobs = job::in_full(&trial.jobs);
+    if trial.obstacle.is_none() && !of_jobs.is_empty() {
+        sentences.insert(1, format!("It takes {of_jobs}"));
     }
     let (label, tone) = match trial.verdict(yardstick) {
         Verdict::Harmful => ("harmful:", Tone::Bad),

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::certainty::footnotes;
 use super::document::{Column, Document, Table};
+use super::job::effect as job;
 use super::{Units, effect};
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::figures::yardstick::Effect;
@@ -29,15 +30,18 @@ impl fmt::Display for FailedPart {
 }
 
 pub fn document(faults: &Faults, units: Units) -> Document {
-    let (harmful, harmless): (Vec<&FaultGroup>, Vec<&FaultGroup>) = faults
-        .groups
-        .iter()
-        .partition(|group| group.failed_gpus > 0 || worst_loss(group, units).is_some());
+    let (harmful, harmless): (Vec<&FaultGroup>, Vec<&FaultGroup>) =
+        faults.groups.iter().partition(|group| {
+            group.failed_gpus > 0
+                || worst_loss(group, units).is_some()
+                || !job::in_full(&group.jobs).is_empty()
+        });
     // A device, its link and its cable often cost the same.
     let rows = group_by(harmful, |group| outcome(group, units));
     let (shown, lesser) = rows.split_at(rows.len().min(MOST_ROWS));
 
     let mut document = Document::default();
+    document.lead(costliest_for_jobs(&faults.groups).unwrap_or_default());
     document.lead(headline(&faults.groups));
     document.text(worst_of_the_rest(&faults.groups, units).unwrap_or_default());
     document.table(table(shown, units));
@@ -55,6 +59,9 @@ pub fn document(faults: &Faults, units: Units) -> Document {
          full.",
         effect::legend(units)
     ));
+    if faults.groups.iter().any(|group| !group.jobs.is_empty()) {
+        document.aside(job::LEGEND);
+    }
     if !faults.certainty.is_searched_in_full() {
         document.aside(
             "This cluster has too many distinct parts to fail each. The figures are those of the \
@@ -84,6 +91,19 @@ fn no_loss(groups: &[&FaultGroup]) -> String {
             &format!(" Not every case was searched for {metrics}, so a loss there may not show.");
     }
     text
+}
+
+/// `None` without jobs.
+fn costliest_for_jobs(groups: &[FaultGroup]) -> Option<String> {
+    let worst = groups.first().filter(|group| !group.jobs.is_empty())?;
+    let (what, member) = (&worst.failure.what, worst.failure.members.first()?);
+    Some(match &job::in_full(&worst.jobs)[..] {
+        "" if worst.jobs.iter().all(|job| job.before.per_second == 0.0) => {
+            "No job of the spec can be done even on the healthy system.".to_owned()
+        }
+        "" => "No single failure slows a job.".to_owned(),
+        losses => format!("The costliest failure is {what} ({member}), which takes {losses}."),
+    })
 }
 
 fn headline(groups: &[FaultGroup]) -> String {
@@ -133,6 +153,15 @@ fn table(rows: &[Vec<&FaultGroup>], units: Units) -> Table {
         let member = first.failure.members.first().cloned().unwrap_or_default();
         table.row([kinds(alike), member, cut_off(first), loss, all_reduce]);
     }
+    for (position, effect) in rows
+        .first()
+        .into_iter()
+        .flat_map(|alike| &alike[0].jobs)
+        .enumerate()
+    {
+        let cells = rows.iter().map(|alike| job::span(&alike[0].jobs[position]));
+        table.column(Column::text(&effect.job), cells);
+    }
     table.without_empty_columns()
 }
 
@@ -144,6 +173,7 @@ struct Outcome {
     /// The way that is lost, and for how many.
     cut_off: Option<(MetricId, usize)>,
     failed_gpus: usize,
+    jobs: String,
 }
 
 fn outcome(group: &FaultGroup, units: Units) -> Outcome {
@@ -157,6 +187,7 @@ fn outcome(group: &FaultGroup, units: Units) -> Outcome {
             .first()
             .map(|lost| (lost.metric, lost.no_route.at.len())),
         failed_gpus: group.failed_gpus,
+        jobs: job::in_full(&group.jobs),
     }
 }
 

@@ -101,7 +101,32 @@ pub enum Measured {
     Time(Quantity, Latency),
 }
 
+named_enum!(
+    /// Why a job cannot be done on a system as it is stated.
+    Obstacle, "obstacle" {
+        TooFewGpus = "too few GPUs",
+        Memory = "does not fit",
+        NoRoute = "no route",
+        Latency = "misses its ttft or tpot",
+    }
+);
+
 impl Answer {
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        match self {
+            Self::TooFewGpus { .. } => Some(Obstacle::TooFewGpus),
+            Self::Forecast(forecast) if !forecast.fit.fits => Some(Obstacle::Memory),
+            Self::Forecast(forecast) if !forecast.runs() => Some(Obstacle::NoRoute),
+            Self::Forecast(forecast) if !forecast.is_viable() => Some(Obstacle::Latency),
+            _ => None,
+        }
+    }
+
+    /// `None` unless the job is known to be viable.
+    pub fn speed(&self) -> Option<TokenRate> {
+        Some(self.forecast().filter(|it| it.is_viable())?.tokens.expected)
+    }
+
     pub fn forecast(&self) -> Option<&Forecast> {
         match self {
             Self::Forecast(forecast) => Some(forecast),

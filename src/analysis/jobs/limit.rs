@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use super::network::{Call, Clock, Network, in_a_job};
 use super::times::{Cause, Times};
+use crate::analysis::figures::yardstick::WORTH_HAVING;
 use crate::analysis::traffic::bottleneck::Bottleneck;
 use crate::analysis::traffic::certainty::Certainty;
 use crate::model::refine::group_by;
@@ -23,6 +24,13 @@ pub struct Limit {
     pub gain: f64,
     /// The same if only its bytes took none, as on a link of any bandwidth.
     pub gain_by_bandwidth: f64,
+}
+
+impl Limit {
+    /// Whether the link costs enough to be worth a thought.
+    pub fn matters(&self) -> bool {
+        self.gain >= WORTH_HAVING
+    }
 }
 
 /// One layout on a network that knows all of its calls.

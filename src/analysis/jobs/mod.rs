@@ -13,10 +13,14 @@ mod network;
 mod ranks;
 mod search;
 mod serve;
+mod spec;
 mod times;
 mod train;
 
-pub use forecast::{Answer, Figures, Fit, Forecast, Measured, Quantity, Remedy, ServeFigures};
+pub use forecast::{
+    Answer, Figures, Fit, Forecast, Measured, Obstacle, Quantity, Remedy, ServeFigures,
+};
 pub use limit::Limit;
 pub use machine::Machine;
+pub use spec::{Answers, JobBaseline, JobEffect};
 pub use times::Cause;

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::analysis::traffic::gpu_set::{GpuSet, fabric_groups};
+use crate::analysis::traffic::route::Router;
+use crate::model::refine::FastMap;
 use crate::model::{NodeId, Scope, System};
 
 /// The working GPUs of each scale-up domain, in the system's order.
@@ -12,7 +14,7 @@ pub struct Ranks {
     domains: Vec<Vec<(NodeId, u32)>>,
     /// Each size of domain with how many have it, the smallest first.
     sizes: Vec<(u32, u32)>,
-    /// How many GPUs of the first domain the scale-up fabric joins: 1 on PCIe, 2 with bridges.
+    /// How many GPUs of the largest domain the scale-up fabric joins: 1 on PCIe, 2 with bridges.
     pub on_a_fabric: u32,
 }
 
@@ -48,11 +50,16 @@ impl Placement {
 
 impl Ranks {
     pub fn of(system: &System) -> Self {
+        let mut of_kinds: FastMap<u32, Vec<u32>> = FastMap::default();
+        for node in system.node_ids() {
+            of_kinds
+                .entry(system.node(node).kind)
+                .or_insert_with(|| usable_gpus(system, node));
+        }
         let gpus_of = |&node: &NodeId| {
-            GpuSet::All
-                .in_node(system, node)
-                .into_iter()
-                .map(move |gpu| (node, gpu))
+            of_kinds[&system.node(node).kind]
+                .iter()
+                .map(move |&gpu| (node, gpu))
         };
         let domains = GpuSet::All.domains(system);
         let domains: Vec<Vec<_>> = domains
@@ -65,7 +72,10 @@ impl Ranks {
             .sorted()
             .dedup_with_count();
         Self {
-            on_a_fabric: domains.first().map_or(0, |gpus| on_a_fabric(system, gpus)),
+            on_a_fabric: domains
+                .iter()
+                .max_by_key(|gpus| gpus.len())
+                .map_or(0, |gpus| on_a_fabric(system, gpus)),
             sizes: sizes.map(|(count, size)| (size, count as u32)).collect(),
             domains,
         }
@@ -135,6 +145,19 @@ impl Ranks {
             .map(|&(size, count)| (size - size % block) * count)
             .sum()
     }
+}
+
+/// No kernel can be started on a GPU that has lost its way to the host.
+fn usable_gpus(system: &System, node: NodeId) -> Vec<u32> {
+    let graph = system.view(&[node], Scope::NamedRoutes);
+    let router = Router::new(&graph);
+    let mut gpus = GpuSet::All.in_node(system, node);
+    gpus.retain(|&index| {
+        graph
+            .device_in(node, index)
+            .is_some_and(|gpu| !router.has_lost_its_host(gpu))
+    });
+    gpus
 }
 
 fn on_a_fabric(system: &System, domain: &[(NodeId, u32)]) -> u32 {

@@ -25,6 +25,7 @@ pub struct Candidate {
     pub payment: Option<Payment>,
 }
 
+#[derive(Debug, Clone)]
 pub struct Comparison {
     pub workload: Workload,
     pub entries: Vec<Entry>,

@@ -9,7 +9,7 @@ use crate::analysis::question::{
     overview::overview,
 };
 use crate::cli::Status;
-use crate::cli::options::Reading;
+use crate::cli::options::{Jobs, Reading};
 use crate::cli::output::{Destination, Output};
 use crate::model::{System, named_enum};
 use crate::report::{
@@ -37,6 +37,8 @@ pub struct Diff {
     /// Exit with 1 if the hardware differs; names and prices do not count
     #[arg(long)]
     exit_code: bool,
+    #[command(flatten)]
+    jobs: Jobs,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -75,7 +77,8 @@ impl Diff {
                     .collect::<Result<_, _>>()?,
             ),
         };
-        let diff = diff::diff(&systems.iter().collect::<Vec<_>>());
+        let mut diff = diff::diff(&systems.iter().collect::<Vec<_>>());
+        diff.jobs = diff::job_rows(&systems, &self.jobs.read()?)?;
         let units = self.output.units;
         let document = || report::diff::document(&diff, &labels, units);
         if self.output.format() == Some(DiffFormat::Html) {

@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::analysis::what_if::{advise, faults};
 use crate::cli::Status;
-use crate::cli::options::Subject;
+use crate::cli::options::{Jobs, Subject};
 use crate::cli::output::{self, Output};
 use crate::cli::progress::with_progress;
 use crate::report::{self, json};
@@ -20,11 +20,13 @@ use crate::report::{self, json};
   topo advise quote.toml --step 1 > better.toml")]
 pub struct Advise {
     /// Rank by this bandwidth only (`topo list metrics`)
-    #[arg(long, value_name = "METRIC")]
+    #[arg(long, value_name = "METRIC", conflicts_with = "spec")]
     metric: Option<String>,
     /// Print the change with this number in the table, as a topology file
     #[arg(long, value_name = "NUMBER", conflicts_with_all = ["json", "format"])]
     step: Option<NonZeroUsize>,
+    #[command(flatten)]
+    jobs: Jobs,
     #[command(flatten)]
     subject: Subject,
     #[command(flatten)]
@@ -38,8 +40,8 @@ impl Advise {
             .as_deref()
             .map(advise::metric_named)
             .transpose()?;
-        let plan = self.subject.plan()?;
-        let advice = with_progress(|progress| advise::advise(&plan, metric, progress))?;
+        let (plan, jobs) = (self.subject.plan()?, self.jobs.read()?);
+        let advice = with_progress(|progress| advise::advise(&plan, metric, &jobs, progress))?;
         let file_head = self.file_head();
         if let Some(step) = self.step {
             let Some(trial) = advice.helpful.get(step.get() - 1) else {
@@ -77,6 +79,8 @@ impl Advise {
   topo faults hgx-h100 --nodes 4 --json")]
 pub struct Faults {
     #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
     subject: Subject,
     #[command(flatten)]
     output: Output,
@@ -84,8 +88,8 @@ pub struct Faults {
 
 impl Faults {
     pub fn run(self) -> Result<Status> {
-        let plan = self.subject.plan()?;
-        let faults = with_progress(|progress| faults::faults(&plan, progress))?;
+        let (plan, jobs) = (self.subject.plan()?, self.jobs.read()?);
+        let faults = with_progress(|progress| faults::faults(&plan, &jobs, progress))?;
         self.output.print(
             || report::faults::document(&faults, self.output.units),
             || json::faults::Faults::from(&faults),

@@ -260,6 +260,8 @@ fn why_unknown(doubt: &Doubt) -> String {
             };
             format!("{id} is only {what}: the system is too large to search in full")
         }
+        Doubt::AssumedJob(id) => format!("{id} rests on assumptions"),
+        Doubt::InexactJob(id) => format!("the links that {id} uses were not searched in full"),
         Doubt::MissingKey { device, key } => format!("no `{key}` is given for {device}"),
         Doubt::NoNumber { device, key } => format!("`{key}` of {device} is no number"),
         Doubt::Unreadable(error) => error.to_string(),

@@ -24,6 +24,7 @@ struct Labelled<'a> {
 /// `labels` name the systems as the user did.
 pub fn document(diff: &Diff, labels: &[String], units: Units) -> Document {
     let mut document = Document::default();
+    super::job::effect::add_comparison(&mut document, &diff.jobs, labels);
     let column = |index: usize| Labelled {
         label: &labels[index],
         system: &diff.systems[index],

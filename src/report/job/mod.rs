@@ -1,7 +1,8 @@
 //! One job on one system or several: whether it fits, how fast it runs, and which link limits it.
 
+pub(super) mod effect;
 pub(super) mod flags;
-pub(super) mod words;
+pub mod words;
 
 use super::certainty::footnotes;
 use super::document::{Column, Document, Item, Table, Tone};

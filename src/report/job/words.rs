@@ -8,9 +8,6 @@ use crate::model::workload::{Recompute, Workload};
 use crate::units::number::{counted, significant};
 use crate::units::{Estimate, Latency, Money, TokenRate};
 
-/// A link that would give less is no limit worth a thought.
-const LEAST_GAIN: f64 = 1.03;
-
 /// To two digits, which is all that is known: `540`, `13,000`.
 pub fn roughly(value: f64) -> String {
     if value < 10.0 || !value.is_finite() {
@@ -178,7 +175,7 @@ pub fn limit(forecast: &Forecast) -> String {
     if !forecast.runs() {
         return format!("It cannot run: its {traffic} has no route between some of its GPUs.");
     }
-    if limit.gain < LEAST_GAIN {
+    if !limit.matters() {
         return format!(
             "No link limits it. The costliest is {link}, and if that were free the job would gain {}.",
             gain(limit.gain)

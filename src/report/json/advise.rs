@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::bound::Bound;
 use super::figure::{Figure, Names, Number};
 use super::finding::Finding;
+use super::job::JobEffect;
 use crate::analysis::figures::yardstick::{self, Yardstick};
 use crate::analysis::what_if::advise;
 use crate::input::Action;
@@ -41,6 +42,10 @@ struct Trial {
     pair: bool,
     /// Gains, the weightiest first, and then losses, the gravest first.
     effects: Vec<Effect>,
+    /// With `--spec`, what it does to each job. Those then decide the verdict and the order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    jobs: Vec<JobEffect>,
+
     /// Where the hardware is faster by more than the system gains.
     wasted: Option<Waste>,
     /// An error that the change would bring.
@@ -109,6 +114,7 @@ impl Trial {
             remove: change::values_of(Action::Remove, changes),
             toml: file(&trial.proposal, file_head),
             pair: trial.is_pair,
+            jobs: trial.jobs.iter().map(JobEffect::from).collect(),
             effects: trial.effects.iter().map(Effect::from).collect(),
             wasted: trial.waste.as_ref().map(Waste::from),
             obstacle: trial.obstacle.as_ref().map(Finding::from),

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::bound::Bound;
+use super::job::JobRow;
 use super::{ByMetric, MetricValue, Number};
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::question::diff::ratios::{PRICED, per_price, ratio};
@@ -18,6 +19,9 @@ pub struct Diff {
     systems: Vec<String>,
     /// Whether the hardware of some two systems is known to differ. Names and prices do not count.
     differs: bool,
+    /// With `--spec`, each of its jobs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    jobs: Vec<JobRow>,
     metrics: ByMetric<MetricRow>,
     changes: Vec<Change>,
     renames: Vec<Rename>,
@@ -94,6 +98,7 @@ impl Diff {
         let mut json = Self {
             systems: labels.to_vec(),
             differs: diff.differs(),
+            jobs: diff.jobs.iter().map(JobRow::from).collect(),
             metrics: ByMetric::from_fn(|id| MetricRow::new(id, &diff.systems)),
             changes: Vec::new(),
             renames: Vec::new(),

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::advise::Effect;
 use super::bound::Bound;
 use super::figure::Names;
+use super::job::JobEffect;
 use super::metric::Metrics;
 use crate::analysis::what_if::faults::{self, FaultGroup, LostWay};
 use crate::input::Action;
@@ -40,6 +41,10 @@ struct Fault {
     cut_off: Vec<CutOff>,
     /// Null where no bandwidth falls.
     worst_loss: Option<Effect>,
+    /// With `--spec`, what it does to each job. The worst of those then decides the order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    jobs: Vec<JobEffect>,
+
     /// With the first member failed.
     metrics: Metrics,
 }
@@ -68,6 +73,7 @@ impl From<&FaultGroup> for Fault {
         let changes = std::slice::from_ref(&group.failure.change);
         Self {
             what: group.failure.what.to_string(),
+            jobs: group.jobs.iter().map(JobEffect::from).collect(),
             members: group.failure.members.clone(),
             set: change::values_of(Action::Set, changes),
             fail: change::values_of(Action::Fail, changes),

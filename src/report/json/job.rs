@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::bound::Bound;
 use super::figure::{Names, Number};
 use crate::analysis::jobs::{self, Cause, Figures, Quantity};
+use crate::analysis::question::diff;
 use crate::analysis::question::job::{Comparison, Entry};
 use crate::model::Named;
 use crate::model::workload::{Precision, Workload};
@@ -157,6 +158,59 @@ struct Limit {
     gain: Number,
     /// The same if only its latency were left.
     gain_by_bandwidth: Number,
+}
+
+/// What a change does to one job of a spec, in expected tokens a second.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct JobEffect {
+    /// The workload's id.
+    job: String,
+    /// Without the change; 0 where the job cannot be done.
+    before: Number,
+    /// With it.
+    after: Number,
+    /// After ÷ before; null where it could not be done before.
+    ratio: Number,
+}
+
+/// One job of a spec on each system.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct JobRow {
+    /// The workload's id.
+    job: String,
+    /// Null where it cannot be done, or is not known.
+    tokens_per_s: Vec<Option<Estimate>>,
+    /// Why it cannot be done.
+    obstacles: Vec<Option<&'static str>>,
+}
+
+impl From<&jobs::JobEffect> for JobEffect {
+    fn from(effect: &jobs::JobEffect) -> Self {
+        Self {
+            job: effect.job.clone(),
+            before: effect.before.per_second.into(),
+            after: effect.after.per_second.into(),
+            ratio: effect.gain().into(),
+        }
+    }
+}
+
+impl From<&diff::JobRow> for JobRow {
+    fn from(row: &diff::JobRow) -> Self {
+        let tokens = |answer: &jobs::Answer| {
+            let forecast = answer.forecast().filter(|forecast| forecast.is_viable())?;
+            Some(Estimate::of(forecast.tokens, |rate| rate.per_second))
+        };
+        Self {
+            job: row.job.clone(),
+            tokens_per_s: row.answers.iter().map(tokens).collect(),
+            obstacles: row
+                .answers
+                .iter()
+                .map(|answer| Some(answer.obstacle()?.name()))
+                .collect(),
+        }
+    }
 }
 
 impl From<&Comparison> for Job {

@@ -4,7 +4,9 @@ use serde::Serialize;
 
 use super::shape::{Properties, Shape, Type};
 use crate::analysis::rules::RULES;
+use crate::catalog::models;
 use crate::catalog::{builtins, parts};
+use crate::input::workload;
 use crate::input::{self, END_KEYS, LISTED_KEYS, PART_KEYS, STRUCTURE_KEYS, spec};
 use crate::model::{Key, Kind, Named, Table, ValueType};
 
@@ -26,6 +28,9 @@ pub fn structure_doc(name: &str) -> Option<&'static str> {
         "kind" => "The kind of device that the part is.",
         "like" => "A part whose keys this one starts from.",
         "source" => "Where it comes from.",
+        "workload" => {
+            "Jobs that requirements can name. The keys are the flags of `topo train` or `topo serve`."
+        }
         "require" => "Requirements: `gpu_to_gpu >= 600 GB/s bidirectional`.",
         "deny" => "Rules that fail the check, or `warnings` or `notes` for all of a level.",
         "expr" => "The requirement.",
@@ -60,6 +65,7 @@ pub fn spec() -> File {
     let mut top = structure(&spec::KEYS);
     let waivers = list_of_tables(structure(&spec::WAIVER_KEYS), &["reason"]);
     top.set("waive", waivers, None);
+    top.set("workload", workloads(), None);
     file("spec", top)
 }
 
@@ -138,6 +144,32 @@ fn nodes() -> Shape {
         keys.set(key.name(), hardware_value(key, Table::Top), Some(key.doc()));
     }
     list_of_tables(keys, &input::NODE_KEYS)
+}
+
+/// Each has the keys of one kind of job.
+fn workloads() -> Shape {
+    let of_kind = |kind: &'static str, own: &[&'static str]| {
+        let mut keys = Properties::default();
+        keys.set(
+            "id",
+            Shape::text(),
+            Some("The name that requirements give it."),
+        );
+        for &name in workload::COMMON_KEYS.iter().chain(own) {
+            let value = match name {
+                "kind" => Shape::suggesting([kind]),
+                "model" => Shape::suggesting(models::names()),
+                _ => Shape::number_or_text(),
+            };
+            keys.set(name, value, None);
+        }
+        Shape::table(keys, &["id", "kind", "model"])
+    };
+    Shape::either([
+        of_kind("train", &workload::TRAIN_KEYS),
+        of_kind("serve", &workload::SERVE_KEYS),
+    ])
+    .list()
 }
 
 /// Each has the keys of one kind of device.

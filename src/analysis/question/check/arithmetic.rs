@@ -3,6 +3,7 @@
 use super::compiled::{Numbers, Term, Total};
 use super::devices::value_of;
 use super::interval::{Bound, Interval};
+use super::jobs::{JobTerm, JobValue};
 use super::judgement::{Amount, Doubt, Judgement};
 use super::ordering::number_in;
 use super::site::Site;
@@ -28,6 +29,16 @@ pub fn judge(test: &Numbers, site: &Site, device: Option<&Device>) -> Judgement 
         direction: test.direction,
         in_bits: test.in_bits,
     };
+    if let Some(obstacle) = test
+        .jobs()
+        .iter()
+        .find_map(|term| term.obstacle(site.answers))
+    {
+        return Judgement {
+            required: evaluation.term(&test.right).ok().map(amount),
+            ..Judgement::failed(Amount::Text(obstacle.to_string()))
+        };
+    }
     let (found, required) = match (evaluation.term(&test.left), evaluation.term(&test.right)) {
         (Ok(found), Ok(required)) => (found, required),
         (Err(doubt), required) => {
@@ -46,7 +57,7 @@ pub fn judge(test: &Numbers, site: &Site, device: Option<&Device>) -> Judgement 
     let answer = found.meets(test.comparator, required);
     let judgement = Judgement {
         margin: margin(test.comparator, found.value, required.value),
-        bottleneck: evaluation.bottleneck().cloned(),
+        bottleneck: evaluation.bottleneck(),
         ..Judgement::of(answer == Some(true), amount(required), amount(found))
     };
     let other_currency = evaluation.other_currency();
@@ -63,9 +74,9 @@ fn margin(comparator: Comparator, found: f64, required: f64) -> Option<f64> {
     Some(excess / required.abs()).filter(|margin| margin.is_finite())
 }
 
-struct Evaluation<'a> {
+struct Evaluation<'a, 's> {
     test: &'a Numbers,
-    site: &'a Site<'a>,
+    site: &'a Site<'a, 's>,
     device: Option<&'a Device>,
     /// The first thing that a value rested on and that the input does not show.
     assumption: Option<Doubt>,
@@ -73,12 +84,13 @@ struct Evaluation<'a> {
     inexact: Option<Doubt>,
 }
 
-impl Evaluation<'_> {
+impl Evaluation<'_, '_> {
     /// An error says why there is no value at all.
     fn term(&mut self, term: &Term) -> Result<Interval, Doubt> {
         match term {
             Term::Constant(value) => Ok(Interval::exactly(*value)),
             Term::Metric(id) => self.metric(*id),
+            Term::Job(term) => self.job(term),
             Term::Key(name) => {
                 let device = self.device.ok_or(Doubt::NothingToTest)?;
                 self.key(device, name).map(Interval::exactly)
@@ -112,6 +124,19 @@ impl Evaluation<'_> {
             self.inexact.get_or_insert(Doubt::InexactMetric(id, bound));
         }
         Ok(Interval::new(value, bound))
+    }
+
+    fn job(&mut self, term: &JobTerm) -> Result<Interval, Doubt> {
+        let JobValue { value, is_assumed } = term.value(self.site.answers)?;
+        if is_assumed {
+            self.assumption
+                .get_or_insert(Doubt::AssumedJob(term.job.id.clone()));
+        }
+        if value.bound().is_some() {
+            self.inexact
+                .get_or_insert(Doubt::InexactJob(term.job.id.clone()));
+        }
+        Ok(value)
     }
 
     fn key(&self, device: &Device, name: &str) -> Result<f64, Doubt> {
@@ -176,12 +201,13 @@ impl Evaluation<'_> {
         }
     }
 
-    fn bottleneck(&self) -> Option<&Bottleneck> {
+    fn bottleneck(&self) -> Option<Bottleneck> {
         self.test
             .operands()
             .into_iter()
             .find_map(|term| match term {
-                Term::Metric(id) => self.site.metrics.get(*id)?.bottleneck.as_ref(),
+                Term::Metric(id) => self.site.metrics.get(*id)?.bottleneck.clone(),
+                Term::Job(term) => term.limiting_link(self.site.answers),
                 _ => None,
             })
     }

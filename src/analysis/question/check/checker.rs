@@ -5,6 +5,7 @@ use super::devices::{Choice, Devices};
 use super::{CompiledSpec, Judgement, Outcome, Status, SystemCheck, Waivers, evaluate};
 use crate::analysis::figures::analyzer::Analyzer;
 use crate::analysis::figures::metrics::{MetricId, Metrics};
+use crate::analysis::jobs::Answers;
 use crate::input::Error;
 use crate::input::spec::{Obligation, Spec};
 use crate::model::{Kind, System, Waiver};
@@ -104,7 +105,7 @@ impl Forecast<'_> {
 fn missed(lines: &[(usize, &Test)], system: &System, metrics: &Metrics) -> Vec<(usize, Judgement)> {
     let mut missed = Vec::new();
     for &(index, test) in lines {
-        if let Ok(judgement) = evaluate::judge(test, system, metrics)
+        if let Ok(judgement) = evaluate::judge(test, system, metrics, &Answers::of(system))
             && judgement.status != Status::Pass
         {
             missed.push((index, judgement));
@@ -116,7 +117,9 @@ fn missed(lines: &[(usize, &Test)], system: &System, metrics: &Metrics) -> Vec<(
 fn is_settled_by_nodes(test: &Test, system: &System) -> bool {
     let is_of_a_node = |id: &MetricId| COUNTS.contains(id) || Analyzer::is_of_one_node(*id);
     let mut selections = test.totalled().into_iter().chain(test.each());
-    test.metrics().iter().all(is_of_a_node) && selections.all(|it| stays_in_a_node(it, system))
+    test.jobs().is_empty()
+        && test.metrics().iter().all(is_of_a_node)
+        && selections.all(|it| stays_in_a_node(it, system))
 }
 
 /// Whether it selects the same in every node, and no switch that a larger cluster has more of.

@@ -1,27 +1,37 @@
 //! Turns a requirement line into a test. What stands alone on the left decides how the right side
 //! is read: as a class, a transport or a key's value. All other lines compare numbers.
 
+use std::sync::Arc;
+
 use super::compiled::{Category, Test};
 use super::devices::{Condition, Devices, refuse_an_order, unquoted};
+use super::jobs::JobTerm;
 use super::terms::{self, is_metric, metric_named};
 use super::unit::Unit;
 use crate::analysis::figures::metrics::Dimension;
 use crate::catalog::standards;
 use crate::input::requirement::{BadLine, Expression, Requirement};
+use crate::model::workload::Job;
 use crate::model::{Named, PathClass, Transport};
 use crate::units::BadValue;
 
-pub fn compile(line: &str) -> Result<Test, BadLine> {
+pub fn compile(line: &str, jobs: &[Arc<Job>]) -> Result<Test, BadLine> {
     let requirement = Requirement::parse(line)?;
     let left = Expression::parse(requirement.left, is_metric)?;
     let special = match left {
         Expression::Name(name) => category_test(name, &requirement)?,
-        Expression::Key { selector, key } => key_test(selector, key, &requirement)?,
+        Expression::Key { selector, key } if JobTerm::parse(jobs, selector, key)?.is_none() => {
+            key_test(selector, key, &requirement)?
+        }
         _ => None,
     };
     match special {
         Some(test) => Ok(test),
-        None => Ok(Test::Numbers(Box::new(terms::compile(left, &requirement)?))),
+        None => Ok(Test::Numbers(Box::new(terms::compile(
+            left,
+            &requirement,
+            jobs,
+        )?))),
     }
 }
 

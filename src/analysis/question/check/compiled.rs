@@ -1,6 +1,7 @@
 //! A requirement whose names are known and whose units agree.
 
 use super::devices::{Condition, Devices};
+use super::jobs::JobTerm;
 use super::judgement::Amount;
 use super::unit::Unit;
 use crate::analysis::figures::metrics::MetricId;
@@ -44,6 +45,7 @@ pub struct Numbers {
 pub enum Term {
     Constant(f64),
     Metric(MetricId),
+    Job(JobTerm),
     /// Of each device that the line is about.
     Key(String),
     Total(Total),
@@ -86,6 +88,13 @@ impl Test {
         }
     }
 
+    pub fn jobs(&self) -> Vec<&JobTerm> {
+        match self {
+            Self::Numbers(numbers) => numbers.jobs(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The devices that the line counts or sums over.
     pub fn totalled(&self) -> Vec<&Devices> {
         let Self::Numbers(numbers) = self else {
@@ -102,6 +111,16 @@ impl Test {
 }
 
 impl Numbers {
+    pub fn jobs(&self) -> Vec<&JobTerm> {
+        let mut jobs = Vec::new();
+        for term in self.operands() {
+            if let Term::Job(job) = term {
+                jobs.push(job);
+            }
+        }
+        jobs
+    }
+
     /// The terms that are no operations, from left to right.
     pub fn operands(&self) -> Vec<&Term> {
         [self.left.operands(), self.right.operands()].concat()

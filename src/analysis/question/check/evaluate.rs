@@ -11,6 +11,7 @@ use super::judgement::{Amount, Doubt, Judgement, Status};
 use super::ordering::holds;
 use super::site::Site;
 use crate::analysis::figures::metrics::{MetricId, Metrics, Reading};
+use crate::analysis::jobs::Answers;
 use crate::catalog::parts;
 use crate::input::requirement::{BadLine, Comparator};
 use crate::model::{Device, Key, System};
@@ -23,8 +24,13 @@ struct Trial<'a> {
     judgement: Judgement,
 }
 
-pub fn judge(test: &Test, system: &System, metrics: &Metrics) -> Result<Judgement, BadLine> {
-    let sites = Site::all(test, system, metrics);
+pub fn judge(
+    test: &Test,
+    system: &System,
+    metrics: &Metrics,
+    answers: &Answers,
+) -> Result<Judgement, BadLine> {
+    let sites = Site::all(test, system, metrics, answers);
     if let Some(devices) = empty_selection(test, &sites) {
         if system.header.is_partial && devices.kind().is_some() {
             return Ok(Judgement::unknown(Doubt::NoDeviceSeen));
@@ -80,7 +86,7 @@ fn check_part_exists(wanted: &str, system: &System) -> Result<(), BadLine> {
     }
 }
 
-fn trials_at<'a>(site: &Site<'a>, test: &Test) -> Vec<Trial<'a>> {
+fn trials_at<'a>(site: &Site<'a, '_>, test: &Test) -> Vec<Trial<'a>> {
     let subjects = match test.each() {
         Some(devices) => site.select(devices).into_iter().map(Some).collect(),
         None => vec![None],

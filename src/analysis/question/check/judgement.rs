@@ -49,6 +49,8 @@ pub enum Doubt {
     AssumedMetric(MetricId),
     /// Not every case was searched, and the true value could meet the requirement or miss it.
     InexactMetric(MetricId, Bound),
+    AssumedJob(String),
+    InexactJob(String),
     MissingKey {
         device: String,
         key: String,
@@ -98,6 +100,13 @@ impl Judgement {
             bottleneck: None,
             failing: Vec::new(),
             place: None,
+        }
+    }
+
+    pub(super) fn failed(found: Amount) -> Self {
+        Self {
+            required: None,
+            ..Self::of(false, found.clone(), found)
         }
     }
 

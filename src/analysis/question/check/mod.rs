@@ -11,6 +11,7 @@ mod denial;
 mod devices;
 mod evaluate;
 mod interval;
+mod jobs;
 mod judgement;
 mod ordering;
 mod site;
@@ -23,6 +24,7 @@ pub use judgement::{Amount, Doubt, Judgement, Status};
 pub use unit::Unit;
 
 use crate::analysis::figures::metrics::{Metric, MetricId, Metrics, Reading};
+use crate::analysis::jobs::Answers;
 use crate::analysis::rules::{Finding, Level, Rule, findings, waive};
 use crate::input::spec::{Clause, Obligation, Spec};
 use crate::input::{Error, Word};
@@ -180,7 +182,7 @@ impl<'a> CompiledSpec<'a> {
         };
         let mut errors = Error::default();
         for clause in &spec.clauses {
-            match compile::compile(&clause.line.text) {
+            match compile::compile(&clause.line.text, &spec.jobs) {
                 Ok(test) => compiled.tests.push((clause, test)),
                 Err(error) => errors.push(error.in_line(&clause.line)),
             }
@@ -230,10 +232,10 @@ impl<'a> CompiledSpec<'a> {
         if self.tests.is_empty() {
             return Ok(Vec::new());
         }
-        let metrics = metrics();
+        let (metrics, answers) = (metrics(), Answers::of(system));
         let mut outcomes = Vec::new();
         for &(clause, ref test) in &self.tests {
-            let judgement = evaluate::judge(test, system, &metrics)
+            let judgement = evaluate::judge(test, system, &metrics, &answers)
                 .map_err(|error| error.in_line(&clause.line))?;
             let waived = match judgement.status {
                 Status::Pass => None,

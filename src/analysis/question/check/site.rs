@@ -3,19 +3,26 @@
 use super::compiled::Test;
 use super::devices::Devices;
 use crate::analysis::figures::metrics::Metrics;
+use crate::analysis::jobs::Answers;
 use crate::model::refine::group_by;
 use crate::model::{Device, Kind, Node, System};
 
-pub struct Site<'a> {
+pub struct Site<'a, 's> {
     pub system: &'a System,
     /// Of the whole system.
     pub metrics: &'a Metrics,
+    pub answers: &'a Answers<'s>,
     node: &'a Node,
 }
 
-impl<'a> Site<'a> {
+impl<'a, 's> Site<'a, 's> {
     /// One for each set of nodes that the test cannot tell apart.
-    pub fn all(test: &Test, system: &'a System, metrics: &'a Metrics) -> Vec<Self> {
+    pub fn all(
+        test: &Test,
+        system: &'a System,
+        metrics: &'a Metrics,
+        answers: &'a Answers<'s>,
+    ) -> Vec<Self> {
         let mut selections = test.totalled();
         selections.extend(test.each());
         let covered_by = |node: &Node| -> Vec<bool> {
@@ -30,6 +37,7 @@ impl<'a> Site<'a> {
             .map(|alike| Self {
                 system,
                 metrics,
+                answers,
                 node: alike[0],
             })
             .collect()

@@ -1,13 +1,17 @@
 //! Compiles a comparison of numbers: gives its names their meaning, and checks that its units,
 //! directions and basis are clear.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::compiled::{Numbers, Term, Total};
 use super::devices::{Condition, Devices};
+use super::jobs::JobTerm;
 use super::unit::Unit;
 use crate::analysis::figures::metrics::{Dimension, MetricId};
 use crate::input::requirement::{BadLine, Expression, Quantity, Requirement};
+use crate::model::workload::Job;
 use crate::model::{Key, Named, ValueType};
 use crate::units::{BadValue, Basis, Direction, Rate};
 
@@ -23,12 +27,14 @@ pub fn metric_named(name: &str) -> Result<MetricId, BadLine> {
 pub fn compile<'a>(
     left: Expression<'a>,
     requirement: &Requirement<'a>,
+    jobs: &[Arc<Job>],
 ) -> Result<Numbers, BadLine> {
     let right = Expression::parse(requirement.right, is_metric);
     let reads_capacity = |side: &Expression| side.reads_key(Key::Capacity.name());
     let is_about_drives = reads_capacity(&left) || right.as_ref().is_ok_and(reads_capacity);
     let mut compiler = Compiler {
         is_about_drives,
+        jobs: jobs.to_vec(),
         ..Compiler::default()
     };
     let (left, left_unit) = compiler.term(left)?;
@@ -56,6 +62,11 @@ pub fn compile<'a>(
                 .into(),
         );
     }
+    if requirement.basis == Some(Basis::Nominal) && !numbers.jobs().is_empty() {
+        return Err(BadValue::new("a workload has no nominal figure")
+            .help("start the line with `expected`")
+            .into());
+    }
     Ok(numbers)
 }
 
@@ -64,6 +75,7 @@ pub fn compile<'a>(
 struct Compiler<'a> {
     /// Sizes are then decimal.
     is_about_drives: bool,
+    jobs: Vec<Arc<Job>>,
     metrics: Vec<MetricId>,
     keys: Vec<Key>,
     /// Each with its text.
@@ -79,7 +91,10 @@ impl<'a> Compiler<'a> {
         match expression {
             Expression::Quantity(quantity, text) => Ok(self.constant(quantity, text)),
             Expression::Name(name) => self.metric(name),
-            Expression::Key { selector, key } => self.key_of_each(selector, key),
+            Expression::Key { selector, key } => match JobTerm::parse(&self.jobs, selector, key)? {
+                Some(term) => Ok((Term::Job(term.clone()), term.unit())),
+                None => self.key_of_each(selector, key),
+            },
             Expression::Total {
                 selector,
                 key,

@@ -6,6 +6,7 @@
 
 mod fact;
 mod groups;
+mod jobs;
 mod keys;
 mod lens;
 mod observe;
@@ -18,6 +19,7 @@ mod summary;
 mod tallies;
 mod vantage;
 
+pub use jobs::{JobRow, job_rows};
 use rustc_hash::FxHashMap;
 
 pub use fact::{Bundle, Fact, FarEnds, Setting};
@@ -35,6 +37,8 @@ use crate::model::{Key, System};
 
 #[derive(Debug, Clone)]
 pub struct Diff {
+    /// Empty unless a spec names jobs.
+    pub jobs: Vec<JobRow>,
     pub systems: Vec<Overview>,
     /// For each system after the first, against the first.
     pub comparisons: Vec<Comparison>,
@@ -119,6 +123,7 @@ pub fn diff(systems: &[&System]) -> Diff {
     }
     let systems = systems.iter().map(|system| overview(system)).collect();
     Diff {
+        jobs: Vec::new(),
         systems,
         comparisons,
         unshown_in_groups: groups::unshown_within(&mut pairs, &groups),

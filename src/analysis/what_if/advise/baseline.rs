@@ -1,27 +1,38 @@
 //! Makes a proposal's changes, and compares the bandwidths before and after.
 
+use std::sync::Arc;
+
 use super::cost;
 use super::proposals::{Proposal, Purpose};
 use super::trial::{Trial, Waste};
 use crate::analysis::figures::analyzer::Analyzer;
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::figures::yardstick::{Effect, WORTH_HAVING, Yardstick};
+use crate::analysis::jobs::JobBaseline;
 use crate::analysis::rules::{Finding, Level, findings};
+use crate::model::workload::Job;
+use crate::units::BadValue;
 
 /// The system as it is.
 pub struct Baseline<'a> {
     analyzer: &'a Analyzer,
     findings: Vec<Finding>,
     yardstick: Yardstick,
+    jobs: JobBaseline,
 }
 
 impl<'a> Baseline<'a> {
-    pub fn new(analyzer: &'a Analyzer, yardstick: Yardstick) -> Self {
-        Self {
+    pub fn new(
+        analyzer: &'a Analyzer,
+        yardstick: Yardstick,
+        jobs: &[Arc<Job>],
+    ) -> Result<Self, BadValue> {
+        Ok(Self {
+            jobs: JobBaseline::new(analyzer.system(), jobs)?,
             analyzer,
             findings: findings(analyzer.system()),
             yardstick,
-        }
+        })
     }
 
     /// `None` if the changes give no valid system.
@@ -29,7 +40,7 @@ impl<'a> Baseline<'a> {
         let changed = self.analyzer.with(&proposal.changes).ok()?;
         Some(Trial {
             obstacle: self.new_error_in(&changed),
-            ..self.trial(proposal, &changed)
+            ..self.trial(proposal, &changed)?
         })
     }
 
@@ -53,7 +64,7 @@ impl<'a> Baseline<'a> {
         if !deciding.any(|effect| needs_both(&effect)) {
             return None;
         }
-        let mut trial = self.trial(proposal, &changed);
+        let mut trial = self.trial(proposal, &changed)?;
         trial.is_pair = true;
         // What only the pair gives comes first.
         trial.effects.sort_by_key(|effect| !needs_both(effect));
@@ -61,7 +72,7 @@ impl<'a> Baseline<'a> {
     }
 
     /// With the effects on every bandwidth, since advice also shows what it loses.
-    fn trial(&self, proposal: Proposal, changed: &Analyzer) -> Trial {
+    fn trial(&self, proposal: Proposal, changed: &Analyzer) -> Option<Trial> {
         let purposes = &proposal.purposes;
         let mut effects: Vec<Effect> = MetricId::bandwidths()
             .filter_map(|id| self.effect(id, changed, purposes))
@@ -69,14 +80,15 @@ impl<'a> Baseline<'a> {
         let waste = purposes.iter().find_map(|&it| waste(it, &effects));
         effects.retain(Effect::is_noticeable);
         self.yardstick.rank(&mut effects);
-        Trial {
+        Some(Trial {
+            jobs: self.jobs.effects_of(changed.system()).ok()?,
             cost: cost::of(&proposal, self.analyzer.system(), changed.system()),
             proposal,
             is_pair: false,
             effects,
             waste,
             obstacle: None,
-        }
+        })
     }
 
     fn effect(&self, id: MetricId, changed: &Analyzer, purposes: &[Purpose]) -> Option<Effect> {

@@ -6,6 +6,7 @@ mod proposals;
 mod trial;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -14,16 +15,19 @@ pub use trial::{Trial, Verdict, Waste};
 
 use crate::analysis::figures::analyzer::Analyzer;
 use crate::analysis::figures::metrics::MetricId;
-use crate::analysis::figures::yardstick::{Effect, Yardstick, comparable};
+use crate::analysis::figures::yardstick::{Yardstick, comparable};
 use crate::analysis::question::limits::yardstick_for;
 use crate::input::{Error, Plan};
 use crate::model::Named;
+use crate::model::workload::Job;
 use crate::units::BadValue;
 use baseline::Baseline;
 
 #[derive(Debug, Clone)]
 pub struct Advice {
     pub yardstick: Yardstick,
+    /// The jobs of a spec decide, and the bandwidths only explain.
+    pub is_by_jobs: bool,
     /// Of the trials' costs.
     pub currency: Option<String>,
     /// By their verdict, and then the largest gain first.
@@ -68,11 +72,12 @@ pub fn metric_named(name: &str) -> Result<MetricId, BadValue> {
 pub fn advise(
     plan: &Plan,
     metric: Option<MetricId>,
+    jobs: &[Arc<Job>],
     progress: &dyn Fn(usize, usize),
 ) -> Result<Advice, Error> {
     let analyzer = Analyzer::new(plan.clone())?;
     let yardstick = metric.map_or_else(|| yardstick_for(analyzer.system()), Yardstick::Only);
-    let baseline = Baseline::new(&analyzer, yardstick);
+    let baseline = Baseline::new(&analyzer, yardstick, jobs)?;
     let proposals = proposals::all(plan, analyzer.system());
     let count = proposals.len();
     let singles_and_pairs = count * (count + 1) / 2;
@@ -94,11 +99,12 @@ pub fn advise(
         .partition(|trial| trial.verdict(yardstick) < Verdict::NoGain);
     // Of equal gains the earlier proposal, which is the cheaper one, stays first.
     helpful.sort_by_key(|trial| {
-        let gain = comparable(trial.main_gain().map_or(1.0, Effect::gain));
+        let gain = comparable(trial.gain().unwrap_or(1.0));
         (trial.verdict(yardstick), Reverse(gain))
     });
     Ok(Advice {
         yardstick,
+        is_by_jobs: !jobs.is_empty(),
         currency: analyzer.system().header.currency.clone(),
         helpful,
         useless,

@@ -2,7 +2,8 @@
 
 use super::proposals::Proposal;
 use crate::analysis::figures::metrics::MetricId;
-use crate::analysis::figures::yardstick::{Effect, Yardstick};
+use crate::analysis::figures::yardstick::{Effect, WORTH_HAVING, Yardstick};
+use crate::analysis::jobs::JobEffect;
 use crate::analysis::rules::Finding;
 use crate::model::named_enum;
 use crate::units::Money;
@@ -30,6 +31,8 @@ pub struct Trial {
     pub is_pair: bool,
     /// Gains, the weightiest first, and then losses, the gravest first.
     pub effects: Vec<Effect>,
+    /// One for each job of a spec. Where there are any, they decide.
+    pub jobs: Vec<JobEffect>,
     pub waste: Option<Waste>,
     /// An error that the change would bring.
     pub obstacle: Option<Finding>,
@@ -50,6 +53,14 @@ impl Trial {
         self.effects.first().filter(|effect| effect.is_gain())
     }
 
+    /// Of the job that gains most or, without jobs, of the main bandwidth.
+    pub fn gain(&self) -> Option<f64> {
+        match JobEffect::best(&self.jobs) {
+            Some(job) => Some(job.gain()),
+            None => self.main_gain().map(Effect::gain),
+        }
+    }
+
     pub fn worst_loss(&self) -> Option<&Effect> {
         self.effects.iter().find(|effect| effect.is_loss())
     }
@@ -63,13 +74,30 @@ impl Trial {
     /// The main gain in percent, for each 1000 that the change costs.
     pub fn percent_per_thousand(&self) -> Option<f64> {
         let cost = self.cost.filter(|cost| cost.amount > 0.0)?.amount;
-        let percent = (self.main_gain()?.gain() - 1.0) * 100.0;
+        let percent = (self.gain()? - 1.0) * 100.0;
         Some(percent / cost * 1000.0).filter(|value| value.is_finite())
+    }
+
+    fn verdict_by_jobs(&self, best: &JobEffect, worst: &JobEffect) -> Verdict {
+        let (gains, loses) = (
+            best.gain() >= WORTH_HAVING,
+            worst.gain() * WORTH_HAVING <= 1.0,
+        );
+        match (gains, loses) {
+            (false, false) => Verdict::NoGain,
+            (false, true) => Verdict::Harmful,
+            (true, true) => Verdict::TradeOff,
+            (true, false) if self.waste.is_some() => Verdict::Wasteful,
+            (true, false) => Verdict::Sound,
+        }
     }
 
     pub fn verdict(&self, yardstick: Yardstick) -> Verdict {
         if self.obstacle.is_some() {
             return Verdict::Unbuildable;
+        }
+        if let Some((best, worst)) = JobEffect::best(&self.jobs).zip(JobEffect::worst(&self.jobs)) {
+            return self.verdict_by_jobs(best, worst);
         }
         let deciding = self.main_gain().filter(|it| yardstick.decides(it.metric));
         let share_left = self.worst_loss().map_or(1.0, Effect::gain);

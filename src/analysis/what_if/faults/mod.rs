@@ -3,16 +3,19 @@
 mod candidates;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 pub use candidates::{FailedPart, Failure};
 
 use crate::analysis::figures::analyzer::Analyzer;
 use crate::analysis::figures::metrics::{Metric, MetricId, Metrics};
 use crate::analysis::figures::yardstick::{Effect, Yardstick, comparable};
+use crate::analysis::jobs::{JobBaseline, JobEffect};
 use crate::analysis::question::limits::yardstick_for;
 use crate::analysis::traffic::bottleneck::{Bottleneck, BottleneckKind};
 use crate::analysis::traffic::certainty::Certainty;
 use crate::input::{Error, Plan};
+use crate::model::workload::Job;
 use crate::units::Bandwidth;
 
 /// The ways whose loss leaves a GPU cut off, the gravest first.
@@ -43,6 +46,8 @@ pub struct FaultGroup {
     pub failed_gpus: usize,
     /// The gravest first.
     pub losses: Vec<Effect>,
+    /// One for each job of a spec.
+    pub jobs: Vec<JobEffect>,
     /// The bandwidths that are only bounds, with the failure or without, and so may hide a loss.
     pub only_bounded: Vec<MetricId>,
 }
@@ -56,11 +61,16 @@ pub struct LostWay {
 }
 
 /// `progress` hears how many of how many have been tried.
-pub fn faults(plan: &Plan, progress: &dyn Fn(usize, usize)) -> Result<Faults, Error> {
+pub fn faults(
+    plan: &Plan,
+    jobs: &[Arc<Job>],
+    progress: &dyn Fn(usize, usize),
+) -> Result<Faults, Error> {
     let analyzer = Analyzer::new(plan.clone())?;
     let healthy = analyzer.metrics();
     let (failures, certainty) = candidates::all(analyzer.system());
     let yardstick = yardstick_for(analyzer.system());
+    let speeds = JobBaseline::new(analyzer.system(), jobs)?;
     let total = failures.len();
     let mut groups: Vec<FaultGroup> = Vec::new();
     for (done, failure) in failures.into_iter().enumerate() {
@@ -76,6 +86,7 @@ pub fn faults(plan: &Plan, progress: &dyn Fn(usize, usize)) -> Result<Faults, Er
         }
 
         groups.push(FaultGroup {
+            jobs: speeds.effects_of(broken.system())?,
             failure,
             cut_off: lost_ways(&healthy, &metrics),
             failed_gpus: analyzer.system().total_gpus() - broken.system().total_gpus(),
@@ -135,8 +146,8 @@ fn losses(healthy: &Metrics, broken: &Metrics, yardstick: Yardstick) -> Vec<Effe
     losses
 }
 
-/// By the GPUs that fail or are cut off, then by the worst loss that a job feels, then by all losses.
-fn gravity(group: &FaultGroup, yardstick: Yardstick) -> (usize, u64, u64) {
+/// By the job that loses most, then by the GPUs that fail or are cut off, then by the worst loss that a job feels, then by all losses.
+fn gravity(group: &FaultGroup, yardstick: Yardstick) -> (u64, usize, u64, u64) {
     let share_lost = |loss: &Effect| 1.0 - loss.gain();
     let cut_off = group
         .cut_off
@@ -148,6 +159,7 @@ fn gravity(group: &FaultGroup, yardstick: Yardstick) -> (usize, u64, u64) {
         .filter(|loss| yardstick.decides(loss.metric));
     let all: f64 = group.losses.iter().map(share_lost).sum();
     (
+        comparable(JobEffect::worst(&group.jobs).map_or(0.0, |job| 1.0 - job.gain())),
         cut_off + group.failed_gpus,
         comparable(worst.map_or(0.0, share_lost)),
         comparable(all),

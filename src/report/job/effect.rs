@@ -1,0 +1,98 @@
+//! What a change of the system does to the jobs of a spec.
+
+use itertools::Itertools;
+
+use super::words::{self, roughly};
+use crate::analysis::jobs::{Answer, JobEffect};
+use crate::analysis::question::diff::JobRow;
+use crate::report::document::{Column, Document, NO_BREAK, Table};
+use crate::report::units::marked;
+use crate::units::TokenRate;
+
+pub const LEGEND: &str =
+    "Jobs are in expected tokens/s, each in its best layout for what it then has.";
+
+/// `560 → 410 (−27%)`. Empty if it does not change.
+pub fn span(effect: &JobEffect) -> String {
+    let Some(change) = change(effect) else {
+        return String::new();
+    };
+    let [before, after] = [effect.before, effect.after].map(speed);
+    marked(
+        format!("{before}{NO_BREAK}→{NO_BREAK}{after}{change}"),
+        effect.certainty.assumed,
+    )
+}
+
+/// `chat from 560 to 410 tokens/s (−27%)`, for each that changes.
+pub fn in_full(effects: &[JobEffect]) -> String {
+    let of_one = |effect: &JobEffect| {
+        let [before, after] = [effect.before, effect.after].map(speed);
+        Some(format!(
+            "{} from {before} to {after} tokens/s{}",
+            effect.job,
+            change(effect)?
+        ))
+    };
+    effects.iter().filter_map(of_one).join(", and ")
+}
+
+fn speed(rate: TokenRate) -> String {
+    roughly(rate.per_second)
+}
+
+/// `None` if it is under a percent.
+fn change(effect: &JobEffect) -> Option<String> {
+    let percent = ((effect.gain() - 1.0) * 100.0).round();
+    if percent == 0.0 {
+        return None;
+    }
+    Some(if percent.is_finite() {
+        format!(" ({percent:+}%)")
+    } else {
+        String::new()
+    })
+}
+
+/// Each job on each system, as `diff` begins with them.
+pub fn add_comparison(document: &mut Document, rows: &[JobRow], labels: &[String]) {
+    let systems = labels.iter().map(Column::text);
+    let mut table = Table::of([Column::text("tokens/s")].into_iter().chain(systems));
+    for row in rows {
+        document.lead(ranking(row, labels));
+        table.row(
+            [row.job.clone()]
+                .into_iter()
+                .chain(row.answers.iter().map(cell)),
+        );
+    }
+    document.table(table);
+}
+
+fn ranking(row: &JobRow, labels: &[String]) -> String {
+    let speeds = labels
+        .iter()
+        .zip(&row.answers)
+        .filter_map(|(label, answer)| Some((label, answer.speed()?.per_second)));
+    let speeds = Vec::from_iter(speeds.sorted_by(|a, b| b.1.total_cmp(&a.1)));
+    let job = &row.job;
+    match speeds[..] {
+        [] => format!("{job}: no system is known to do it."),
+        [(only, _)] => format!("{job}: only {only} is known to do it."),
+        [(first, most), .., (last, least)] => match (100.0 * (1.0 - least / most)).round() {
+            0.0 => format!("{job}: as fast on each."),
+            slower => format!("{job}: fastest on {first}, and {slower}% slower on {last}."),
+        },
+    }
+}
+
+fn cell(answer: &Answer) -> String {
+    match (answer.obstacle(), answer) {
+        (None, Answer::Forecast(forecast)) => {
+            let speed = marked(words::tokens(forecast.tokens), forecast.certainty.assumed);
+            format!("{speed}, {}", words::layout(&forecast.figures))
+        }
+        (_, Answer::Unknown(missing)) => format!("unknown without `{}`", missing.key.name()),
+        (obstacle, _) => obstacle.iter().join(""),
+    }
+}
