@@ -288,7 +288,8 @@ fn a_requirement_on_a_job_is_judged_by_the_figure_of_train() {
     assert_eq!(status("hgx-a100", &at_least(0.99)), "pass");
     assert_eq!(status("hgx-a100", &at_least(1.01)), "fail");
     assert_eq!(status("dgx-1-p100", &at_least(0.01)), "unknown");
-    assert_eq!(status("hgx-a100", "pre.step_time <= 1 s"), "pass");
+    assert_eq!(status("hgx-a100", "pre.step_time <= 10 s"), "pass");
+    assert_eq!(status("hgx-a100", "pre.step_time <= 0.1 s"), "fail");
     assert_eq!(
         status("hgx-a100 --set gpu*.memory=8GB", "pre.step_time <= 100 s"),
         "fail"
