@@ -150,6 +150,13 @@ fn advice_names_only_what_is_sold() {
 }
 
 #[test]
+fn a_soldered_nic_is_not_swapped() {
+    assert!(!read("advise dgx-spark", "").contains("NICs"));
+    let on_a_card = "advise dgx-spark --set nic0.soldered=false";
+    assert_says(on_a_card, "", &["NICs (connectx-8)"]);
+}
+
+#[test]
 fn with_prices_a_change_shows_its_gain_for_the_money() {
     let folder = tempfile::tempdir().unwrap();
     let prices = "[price]\nconnectx-5-ex = 500\nconnectx-6 = 1000";

@@ -28,6 +28,20 @@ fn best(flags: &str, lines: &[&str], prices: &str) -> Value {
 }
 
 #[test]
+fn slow_nics_are_swapped_unless_they_are_soldered() {
+    let passes = |settings: &str| {
+        let node = format!("extends = 'hgx-h100'\nset = ['nic*.part=connectx-6', {settings}]");
+        let lines = requiring(&["total_gpu_count >= 16", "gpu_to_network_all >= 400 Gbps"]);
+        let run = topo_with(&format!("size --from - --max-nodes 4 {lines}"), &node);
+        assert!(run.status < 2, "{}", run.err);
+        run.status == 0
+    };
+    assert!(passes(""));
+    assert!(passes("'nic*.speed=200G'"));
+    assert!(!passes("'nic*.soldered=true'"));
+}
+
+#[test]
 fn each_candidate_gets_its_cheapest_design_and_the_cheapest_comes_first() {
     let report = sized("", &["total_gpu_count * gpu_memory >= 1 TB"], PRICES);
     let designs = report["designs"].as_array().unwrap().iter();

@@ -125,6 +125,7 @@ keys! {
     Sharp "sharp", Flag, &[NVSWITCH, NET_SWITCH], "Whether the switch can reduce (NVLS, SHARP).";
     CardBandwidth "bandwidth", LinkRate, &[NIC], "The cap on all ports together. A `speed` above the part's lifts it.";
     Slots "slots", Count(1), &[NIC], "How many PCIe slots the card is in; 1 by default.";
+    Soldered "soldered", Flag, &[NIC], "The NIC is part of the board, so `advise` and `size` neither swap nor move it.";
     Role "role", Choice(Role::NAMES), &[NIC], "What the NIC is for; `compute` by default.";
     Protocol "protocol", Choice(Protocol::NAMES), &[NIC], "The transport of collectives: `infiniband`, `roce`, `efa`, `slingshot`, `tcpx`, `tcpxo`, or `ethernet` for plain TCP.";
     Carries "carries", Choice(&["infiniband", "ethernet"]), &[NET_SWITCH], "The kind of network that the switch is for, so that `size` gives it only NICs that fit.";
@@ -203,6 +204,6 @@ impl Key {
             self,
             Price | Power | WallPower | RackUnits | Cages | SharedCage | MostSplit | Carries
         );
-        is_for_buyers || matches!(self, Address | Interfaces | BoardSwitches)
+        is_for_buyers || matches!(self, Soldered | Address | Interfaces | BoardSwitches)
     }
 }

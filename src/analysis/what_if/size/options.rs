@@ -183,7 +183,8 @@ impl<'a> Nics<'a> {
             return Vec::new();
         };
         let mut changes = Vec::from(SLOWER.map(|share| NicChange::Slowed(speed * share)));
-        if self.ports() == Some(1) {
+        let is_soldered = |nic: &&Device| nic.settings.is_true(Key::Soldered);
+        if self.ports() == Some(1) && !self.all.iter().any(is_soldered) {
             changes.extend(
                 self.other_cards(plan, speed)
                     .into_iter()

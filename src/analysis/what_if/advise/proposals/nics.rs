@@ -20,7 +20,8 @@ const FULL_SLOT_LANES: u32 = 16;
 
 /// The next steps up among the cards that are sold for this kind of network.
 pub fn faster(server: &Server) -> Vec<Proposal> {
-    let nics = server.compute_nics();
+    let mut nics = server.compute_nics();
+    nics.retain(|&nic| !server.is_soldered(nic));
     let slowest = nics
         .iter()
         .filter_map(|&nic| server.graph.device(nic).nic())
@@ -100,11 +101,12 @@ struct Imbalance {
 /// Spreads the NICs that there are over the places that hold GPUs.
 pub fn moved(server: &Server) -> Option<Proposal> {
     let (homes, nics) = (server.homes(), server.compute_nics());
-    let imbalance = if nics.len() < homes.len() {
+    let mut imbalance = if nics.len() < homes.len() {
         imbalance_of_sockets(server, &homes, &nics)
     } else {
         imbalance_of_homes(server, &homes, &nics)
     };
+    imbalance.spare_nics.retain(|&nic| !server.is_soldered(nic));
     let mut changes = Vec::new();
     let mut moved = Vec::new();
     for (nic, home) in imbalance.spare_nics.into_iter().zip(imbalance.vacancies) {

@@ -131,7 +131,9 @@ fn insert_switch(
 ) -> Option<Arc<Part>> {
     let cpu = server.id(home.device);
     let gpus = server.ids(&home.gpus);
-    let nics = server.ids(&server.nics_at(home.device));
+    let mut nics = server.nics_at(home.device);
+    nics.retain(|&nic| !server.is_soldered(nic));
+    let nics = server.ids(&nics);
     let slot = server.slot(home.gpus[0])?.link.slot;
     let ports_with_uplink = (gpus.len() + nics.len() + 1) as u32;
     let part = switch_part(slot.standard.generation?, ports_with_uplink * slot.width)?;

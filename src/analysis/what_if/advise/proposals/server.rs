@@ -45,6 +45,10 @@ impl<'a> Server<'a> {
         nics
     }
 
+    pub fn is_soldered(&self, nic: DeviceId) -> bool {
+        self.graph.device(nic).settings.is_true(Key::Soldered)
+    }
+
     /// The compute NICs that are plugged into a CPU or a switch.
     pub fn nics_at(&self, parent: DeviceId) -> Vec<DeviceId> {
         let mut nics = self.compute_nics();
