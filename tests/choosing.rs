@@ -150,6 +150,23 @@ fn advice_names_only_what_is_sold() {
 }
 
 #[test]
+fn a_switch_that_caps_the_nics_is_replaced_by_one_for_the_same_network() {
+    let cluster = |node: &str, switch: &str| {
+        format!("advise {node} --nodes 16 --set network.layout=rail --set network.switch={switch}")
+    };
+    let best = |line: String| json(&line)["best"].clone();
+    assert_eq!(
+        best(cluster("hgx-h100", "qm8700")),
+        "use 400 Gb/s switch ports (qm9700)"
+    );
+    assert_eq!(
+        best(cluster("hgx-h100 --set nic*.part=connectx-6", "qm8700")),
+        "use 400 Gb/s NICs (connectx-7), and use 400 Gb/s switch ports (qm9700)"
+    );
+    assert!(!read(&cluster("dgx-h100", "qm9700"), "").contains("sn5600"));
+}
+
+#[test]
 fn a_soldered_nic_is_not_swapped() {
     assert!(!read("advise dgx-spark", "").contains("NICs"));
     let on_a_card = "advise dgx-spark --set nic0.soldered=false";

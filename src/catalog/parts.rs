@@ -6,7 +6,7 @@ use toml::de::DeTable;
 
 use super::values;
 use crate::model::refine::FastMap;
-use crate::model::{Key, Kind, LinkType, Named, Settings, Table};
+use crate::model::{Key, Kind, LinkType, Named, Protocol, Settings, Table};
 
 const FILES: [&str; 5] = [
     include_str!("../../catalog/gpus.toml"),
@@ -43,6 +43,11 @@ pub struct Part {
 impl Part {
     pub fn is_announced(&self) -> bool {
         self.settings.is_true(Key::Announced)
+    }
+
+    /// The kind of network that a switch is for: InfiniBand or Ethernet.
+    pub fn carries(&self) -> Option<Protocol> {
+        self.settings.choice(Key::Carries)
     }
 
     pub fn is_unverified(&self, key: Key) -> bool {

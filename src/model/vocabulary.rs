@@ -87,6 +87,14 @@ impl Protocol {
     pub(crate) fn is_rdma(self) -> bool {
         !matches!(self, Self::Ethernet | Self::Tcpx | Self::Tcpxo)
     }
+
+    /// The kind of network that it runs on.
+    pub(crate) fn carrier(self) -> Self {
+        match self {
+            Self::Roce => Self::Ethernet,
+            own => own,
+        }
+    }
 }
 
 named_enum!(Layout, "layout" { Ideal = "ideal", FatTree = "fat-tree", Rail = "rail" });

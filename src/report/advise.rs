@@ -70,8 +70,12 @@ fn in_words(step: &Step) -> String {
             }
         }
         Step::AddNics(count) => format!("add {}", counted(*count, "NIC")),
-        Step::FasterSwitchPorts(speed) => {
-            format!("use {} Gb/s switch ports", plain(speed.gbit_per_s()))
+        Step::FasterSwitchPorts { switch, speed } => {
+            let speed = plain(speed.gbit_per_s());
+            match switch {
+                Some(part) => format!("use {speed} Gb/s switch ports ({})", part.id),
+                None => format!("use {speed} Gb/s switch ports"),
+            }
         }
         Step::FullBisection => "give the leaves as many uplinks as downlinks".to_owned(),
         Step::NewerPcie(lane) => {

@@ -29,16 +29,17 @@ fn can_join(card: Option<Protocol>, network: Option<Protocol>) -> bool {
 }
 
 pub fn has_ports_of(speed: Bandwidth) -> bool {
-    port_speeds().any(|sold| sold.matches(speed))
-}
-
-/// The slowest port that is faster than this.
-pub fn next_port_speed(speed: Bandwidth) -> Option<Bandwidth> {
-    let faster = port_speeds().filter(|&sold| speed.below(sold));
-    faster.min_by(|a, b| a.total_cmp(b))
-}
-
-fn port_speeds() -> impl Iterator<Item = Bandwidth> {
     let with_ports = parts(Kind::Nic).chain(parts(Kind::NetworkSwitch));
-    with_ports.filter_map(|part| part.settings.rate(Key::Speed))
+    let mut speeds = with_ports.filter_map(|part| part.settings.rate(Key::Speed));
+    speeds.any(|sold| sold.matches(speed))
+}
+
+/// With ports of at least this speed, for this kind of network.
+pub fn slowest_switch_for(wanted: Bandwidth, carried: Option<Protocol>) -> Option<Arc<Part>> {
+    parts(Kind::NetworkSwitch)
+        .filter(|part| carried.is_none() || part.carries() == carried)
+        .filter_map(|part| Some((part.settings.rate(Key::Speed)?, part)))
+        .filter(|(speed, _)| !speed.below(wanted))
+        .min_by(|(a, _), (b, _)| a.total_cmp(b))
+        .map(|(_, part)| part)
 }

@@ -107,8 +107,10 @@ pub fn all(plan: &Plan, system: &System) -> Vec<Proposal> {
     if can_rewire {
         proposals.extend(nics::moved(&server));
     }
-    proposals.extend(nics::faster(&server));
-    proposals.extend(network::faster_ports(&server));
+    let faster_nics = nics::faster(&server);
+    let faster_ports = network::faster_ports(plan, &server, &faster_nics);
+    proposals.extend(faster_nics);
+    proposals.extend(faster_ports);
     proposals.extend(network::full_bisection(&server));
     proposals.extend(pcie::next_generation(&server));
     if can_rewire {

@@ -23,7 +23,11 @@ pub enum Step {
         speed: Bandwidth,
     },
     AddNics(usize),
-    FasterSwitchPorts(Bandwidth),
+    FasterSwitchPorts {
+        /// `None` where the network names no switch, or its own is fast enough.
+        switch: Option<Arc<Part>>,
+        speed: Bandwidth,
+    },
     /// As many uplinks as downlinks on every leaf.
     FullBisection,
     /// One lane of the generation to move to.
@@ -36,13 +40,30 @@ impl Step {
     pub fn is_priced_by_its_parts(&self) -> bool {
         !matches!(
             self,
-            Self::RepairLinks | Self::FillMemoryChannels(_) | Self::FasterSwitchPorts(_)
+            Self::RepairLinks
+                | Self::FillMemoryChannels(_)
+                | Self::FasterSwitchPorts { switch: None, .. }
         )
     }
 
-    /// Two steps about the same thing exclude each other.
+    /// Of each port of the NICs that it swaps in.
+    pub(super) fn nic_speed(&self) -> Option<Bandwidth> {
+        match self {
+            Self::FasterNics { speed, .. } => Some(*speed),
+            _ => None,
+        }
+    }
+
+    /// Two steps about the same thing exclude each other, and so do the ends of a cable at two speeds.
     pub(super) fn excludes(&self, other: &Self) -> bool {
-        let buys_nics = |step: &Self| matches!(step, Self::FasterNics { .. } | Self::AddNics(_));
-        discriminant(self) == discriminant(other) || (buys_nics(self) && buys_nics(other))
+        use Step::{AddNics, FasterNics, FasterSwitchPorts};
+        match (self, other) {
+            (FasterNics { .. }, AddNics(_)) | (AddNics(_), FasterNics { .. }) => true,
+            (FasterNics { speed: nic, .. }, FasterSwitchPorts { speed, .. })
+            | (FasterSwitchPorts { speed, .. }, FasterNics { speed: nic, .. }) => {
+                !nic.matches(*speed)
+            }
+            _ => discriminant(self) == discriminant(other),
+        }
     }
 }
