@@ -245,9 +245,12 @@ impl<'a> Nics<'a> {
         }
         let fixed = card.and_then(|card| card.settings.choice(Key::Protocol));
         let spoken = self.shared(|nic| nic.nic()?.protocol).or(fixed);
-        let carried = switch.and_then(|switch| switch.settings.text(Key::Carries));
-        let wanted = protocol_for(carried, spoken, fixed)?;
-        let protocol = wanted.filter(|_| wanted != spoken);
+        let carried = switch.and_then(|switch| switch.carries());
+        let protocol = match fit(carried, spoken, fixed) {
+            Fit::AsTheyAre => None,
+            Fit::IfSetTo(protocol) => Some(protocol),
+            Fit::Never => return None,
+        };
         if let Some(protocol) = protocol {
             changes.extend(self.set(Key::Protocol, Value::text(protocol)));
         }
@@ -275,26 +278,26 @@ impl<'a> Nics<'a> {
     }
 }
 
-/// What NICs speak on a switch: `Some(None)` where that is open, and `None` if they cannot go on it.
+/// Whether NICs can go on a switch.
+enum Fit {
+    AsTheyAre,
+    IfSetTo(Protocol),
+    Never,
+}
+
+/// The switch is for `carried`, the NICs are set to `spoken`, and their part can only do `fixed`.
 /// A card whose part names no protocol speaks both InfiniBand and RoCE.
-fn protocol_for(
-    carried: Option<&str>,
-    spoken: Option<Protocol>,
-    fixed: Option<Protocol>,
-) -> Option<Option<Protocol>> {
-    use Protocol::{Ethernet, InfiniBand, Roce};
-    let native = carried.map(|it| if it == "infiniband" { InfiniBand } else { Roce });
-    let fits = |protocol| match native {
-        Some(native) => protocol == native || (protocol, native) == (Ethernet, Roce),
-        None => true,
-    };
+fn fit(carried: Option<Protocol>, spoken: Option<Protocol>, fixed: Option<Protocol>) -> Fit {
+    use Protocol::{InfiniBand, Roce};
+    let fits = |protocol: Protocol| carried.is_none_or(|it| it == protocol.carrier());
     match (spoken, fixed) {
-        (_, Some(fixed)) if !fits(fixed) => None,
-        (Some(InfiniBand), Some(fixed)) => Some(Some(fixed)),
-        (Some(own), _) if fits(own) => Some(spoken),
-        (Some(InfiniBand | Roce), _) => Some(native),
-        (Some(_), _) => None,
-        (None, _) => Some(None),
+        (_, Some(fixed)) if !fits(fixed) => Fit::Never,
+        (Some(InfiniBand), Some(fixed)) if fixed != InfiniBand => Fit::IfSetTo(fixed),
+        (None, _) => Fit::AsTheyAre,
+        (Some(own), _) if fits(own) => Fit::AsTheyAre,
+        (Some(InfiniBand), _) => Fit::IfSetTo(Roce),
+        (Some(Roce), _) => Fit::IfSetTo(InfiniBand),
+        (Some(_), _) => Fit::Never,
     }
 }
 
