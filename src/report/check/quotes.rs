@@ -8,6 +8,7 @@ use crate::analysis::question::check::{Check, Outcome, Status, SystemCheck};
 use crate::analysis::rules::Level;
 use crate::model::refine::group_by;
 use crate::report::Units;
+use crate::report::bom::money;
 use crate::report::certainty::{footnotes, qualified};
 use crate::report::document::{Column, Document, Item, NO_BREAK, Table, Tone};
 use crate::units::names;
@@ -22,7 +23,7 @@ const TOTALS: [(MetricId, &str); 2] = [
 pub fn add(document: &mut Document, check: &Check, units: Units) {
     let systems = &check.systems;
     document.lead(verdict(check));
-    document.text(cheapest(check, units).unwrap_or_default());
+    document.text(cheapest(check).unwrap_or_default());
     document.table(table(systems, units));
     document.items(systems.iter().flat_map(|system| reasons(system, units)));
     document.aside(what_is_left_out(systems));
@@ -45,9 +46,9 @@ fn verdict(check: &Check) -> String {
     }
 }
 
-fn cheapest(check: &Check, units: Units) -> Option<String> {
+fn cheapest(check: &Check) -> Option<String> {
     let (price, systems) = check.cheapest_that_pass()?;
-    let price = units.reading(Reading::Price(price), systems[0].currency.as_deref());
+    let price = money(price, systems[0].currency.as_deref());
     let labels = systems.iter().map(|system| &system.label).join(" and ");
     Some(format!("The cheapest that passes: {labels}, at {price}."))
 }
@@ -137,7 +138,10 @@ fn total(system: &SystemCheck, id: MetricId, units: Units) -> String {
     let Some(metric) = system.total(id) else {
         return "unknown".to_owned();
     };
-    let text = units.reading(metric.reading, system.currency.as_deref());
+    let text = match metric.reading {
+        Reading::Price(price) => money(price, system.currency.as_deref()),
+        other => units.reading(other, None),
+    };
     qualified(text, metric.certainty)
 }
 
