@@ -163,7 +163,11 @@ fn a_switch_that_caps_the_nics_is_replaced_by_one_for_the_same_network() {
         best(cluster("hgx-h100 --set nic*.part=connectx-6", "qm8700")),
         "use 400 Gb/s NICs (connectx-7), and use 400 Gb/s switch ports (qm9700)"
     );
-    assert!(!read(&cluster("dgx-h100", "qm9700"), "").contains("sn5600"));
+    let text = read(&cluster("dgx-h100", "qm9700"), "");
+    assert!(text.contains("(q3400)"), "{text}");
+    for needless in ["sn5600", "no gain"] {
+        assert!(!text.contains(needless), "{text}");
+    }
 }
 
 #[test]

@@ -27,6 +27,7 @@ pub fn document(advice: &Advice, units: Units) -> Document {
     let numbered = (1..).zip(shown);
     document.items(numbered.map(|(number, trial)| details(number, trial, advice.yardstick, units)));
     let rejected = advice.useless.iter().filter(|trial| !trial.is_pair);
+    let rejected = rejected.filter(|trial| !only_lacks_its_partner(trial, shown, advice.yardstick));
     document.items(rejected.map(|trial| rejection(trial, advice.yardstick, units)));
     if !shown.is_empty() || advice.useless.iter().any(|it| it.worst_loss().is_some()) {
         document.aside(effect::legend(units));
@@ -38,6 +39,13 @@ pub fn document(advice: &Advice, units: Units) -> Document {
     let trials = shown.iter().chain(&advice.useless);
     document.aside(footnotes(trials.flat_map(certainties_shown)));
     document
+}
+
+/// The row of its pair already says that it gains nothing by itself.
+fn only_lacks_its_partner(trial: &Trial, shown: &[Trial], yardstick: Yardstick) -> bool {
+    let own = title(&trial.proposal);
+    let mut steps = shown.iter().flat_map(|row| &row.proposal.steps);
+    trial.verdict(yardstick) == Verdict::NoGain && steps.any(|step| in_words(step) == own)
 }
 
 /// `file_head` is the start of a file that describes the system as it is.
