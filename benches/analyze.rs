@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::hint::black_box;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use topo::{CollectiveOptions, System};
+use topo::{CollectiveOptions, Job, System};
 
 fn rails(nodes: usize) -> String {
     let nodes = format!(
@@ -156,6 +156,31 @@ fn analyze(criterion: &mut Criterion) {
     group.finish();
 }
 
+fn jobs(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("jobs");
+    group.sample_size(10);
+    for (name, system, job) in [
+        (
+            "train llama-3-405b on 16,384 H100s",
+            rails(2048),
+            Job::train("llama-3-405b", 8192, 2048),
+        ),
+        (
+            "serve deepseek-v3 on an NVL72 rack",
+            "extends = 'gb200-nvl72'".to_owned(),
+            Job::serve("deepseek-v3", 2048, 1024).with("precision", "fp8"),
+        ),
+    ] {
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| {
+                let system = System::parse(&system).expect("the system is valid");
+                system.forecast(&job).expect("the job is valid")
+            })
+        });
+    }
+    group.finish();
+}
+
 /// The library does not size, so this runs the command.
 fn size(criterion: &mut Criterion) {
     let prices = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("prices.toml");
@@ -185,5 +210,5 @@ fn size(criterion: &mut Criterion) {
     group.finish();
 }
 
-criterion_group!(benches, analyze, faults, collectives, size);
+criterion_group!(benches, analyze, faults, collectives, jobs, size);
 criterion_main!(benches);

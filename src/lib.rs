@@ -32,8 +32,8 @@ mod units;
 
 pub use api::{
     Advice, Analysis, Bound, Certainty, Check, Collective, CollectiveOptions, Collectives,
-    Comparison, Effect, Estimate, Fault, Faults, Finding, Forecast, Job, Level, Path, System,
-    Times, Upgrade, compare,
+    Comparison, Effect, Estimate, Fault, Faults, Finding, Forecast, Job, Level, LimitingLink, Path,
+    System, Times, Upgrade, compare,
 };
 pub use input::Error;
 pub use units::{Bandwidth, Figure};

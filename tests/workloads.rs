@@ -77,22 +77,27 @@ fn what_the_method_does_not_describe_is_refused_by_its_key() {
         ("moe_num_experts", "8"),
         ("num_key_value_heads", "[1, 2]"),
         ("head_dim", "-4"),
+        ("attn_type_list", "[1, 0]"),
+        ("architectures", r#"["BertForMaskedLM"]"#),
+        ("num_key_value_heads", "7"),
     ] {
         let message = with_keys(&format!(r#", "{key}": {value}"#)).refused();
         assert!(message.contains(&format!("`{key}`")), "{message}");
     }
     with_keys(r#", "mlp_only_layers": [], "decoder_sparse_step": 1, "head_dim": null"#).ok();
+    with_keys(r#", "attn_type_list": [1, 1]"#).ok();
 }
 
 #[test]
 fn a_layout_that_cannot_be_is_refused() {
     for (flags, words) in [
-        ("--tp 16", "needs 16 GPUs, but has 8"),
+        ("--tp 16", "needs 16 GPUs, and this system can give it 8"),
         ("--gpus 9", "needs 9 GPUs"),
         ("--tp 3", "does not divide"),
         ("--ep 2", "needs experts"),
         ("--pp 0", "whole number"),
         ("--hourly 1,2", "one for each"),
+        ("--tpot 50ms --measured tokens_per_s=200", "--concurrency"),
         ("--years 4", "needs the price"),
         ("--measured step_time=2s", "does not have"),
     ] {
@@ -361,5 +366,37 @@ fn a_gpu_that_has_lost_its_host_serves_nothing() {
     assert_eq!(
         first(&format!("{line} --fail gpu0:*@pcie"))["plan"]["gpus"],
         7
+    );
+}
+
+#[test]
+fn a_node_that_is_cut_off_is_left_out_whichever_it_is() {
+    let job = "--model llama-3-8b --sequence 8192 --batch 96";
+    let without = |node| format!("train dgx-h100 --nodes 4 {job} --fail {node}/nic*");
+    assert_eq!(speed(&without("n0")), speed(&without("n3")));
+    assert!(speed(&without("n0")) > 2.0 * speed(&format!("train dgx-h100 {job}")));
+    assert!(topo(&without("n0")).ok().contains("leaves out 8 GPUs"));
+}
+
+#[test]
+fn a_gpu_that_the_job_may_not_use_changes_nothing() {
+    let line = "serve hgx-a100 --model llama-3-70b --input 2048 --output 128 --gpus 4";
+    assert_eq!(
+        speed(&format!("{line} --set gpu7.memory=16GB")),
+        speed(line)
+    );
+}
+
+#[test]
+fn layers_that_do_not_divide_evenly_are_spelled_out_for_megatron() {
+    let line =
+        "train dgx-h100 --nodes 8 --model llama-3-70b --sequence 8192 --batch 128 --tp 4 --pp 4";
+    // 3 + 8 × 4 + 14 × 3 + 3 are its 80 layers, on 4 × 6 stages.
+    let uneven = topo(&format!("{line} --interleave 6")).ok();
+    assert!(uneven.contains("'Ettt|(tttt|)*8(ttt|)*14tttL'"), "{uneven}");
+    assert!(
+        topo(&format!("{line} --interleave 5"))
+            .ok()
+            .contains("per-pipeline-rank 5")
     );
 }

@@ -15,9 +15,10 @@ use crate::report::json;
 /// ```
 /// let job = topo::Job::serve("llama-3-70b", 2048, 128).with("tp", 8);
 /// let forecast = topo::System::load("hgx-a100")?.forecast(&job)?;
-/// assert_eq!(forecast.fits(), Some(true));
+/// assert!(forecast.is_viable());
 /// assert!(forecast.tokens_per_s().unwrap().low > 300.0);
-/// assert!(forecast.limit().unwrap().contains("NVLink"));
+/// let limit = forecast.limit().unwrap();
+/// assert!(limit.gain > 1.0, "{} costs {:.0}% of the time", limit.link, limit.share * 100.0);
 /// # Ok::<(), topo::Error>(())
 /// ```
 #[derive(Debug, Clone)]
@@ -86,7 +87,40 @@ pub struct Estimate {
     pub high: f64,
 }
 
+/// The link whose traffic a job waits for longest.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct LimitingLink {
+    /// Its name, for people.
+    pub link: String,
+    /// The share of the job's time that it costs, from 0 to 1.
+    pub share: f64,
+    /// By what factor the job would be faster if it were free.
+    pub gain: f64,
+}
+
 impl Forecast {
+    /// Whether the job can be done as it is stated. Ask this first: one that does not fit, or
+    /// misses its `ttft` or `tpot`, still has figures.
+    pub fn is_viable(&self) -> bool {
+        self.0.entries[0].answer.speed().is_some()
+    }
+
+    /// Why it is not viable, for people.
+    pub fn obstacle(&self) -> Option<String> {
+        crate::report::job::obstacle(&self.0.entries[0])
+    }
+
+    /// How it is spread over the GPUs, for people: `tp 8 × pp 4 × dp 32`.
+    pub fn layout(&self) -> Option<String> {
+        Some(words::layout(&self.known()?.figures))
+    }
+
+    /// What it takes of the fullest GPU, in GiB.
+    pub fn memory_gib(&self) -> Option<Estimate> {
+        Some(Estimate::of(self.known()?.fit.memory.map(|size| size.gib)))
+    }
+
     /// Whether the GPUs' memory holds it. One that does not fit still has its figures.
     pub fn fits(&self) -> Option<bool> {
         Some(self.known()?.fit.fits)
@@ -114,9 +148,14 @@ impl Forecast {
         self.seconds(Quantity::Tpot)
     }
 
-    /// The link that limits it and what that costs, in words.
-    pub fn limit(&self) -> Option<String> {
-        self.known().map(words::limit)
+    /// `None` if the GPUs send each other nothing.
+    pub fn limit(&self) -> Option<LimitingLink> {
+        let limit = self.known().filter(|it| it.runs())?.limit.as_ref()?;
+        Some(LimitingLink {
+            link: limit.link.in_words(),
+            share: limit.share,
+            gain: limit.gain,
+        })
     }
 
     /// What `topo train --json` or `topo serve --json` prints.

@@ -23,7 +23,7 @@ pub use collective::{Collective, CollectiveOptions};
 pub use comparison::{Comparison, compare};
 pub use faults::{Fault, Faults};
 pub use finding::{Finding, Level};
-pub use job::{Estimate, Forecast, Job};
+pub use job::{Estimate, Forecast, Job, LimitingLink};
 pub use path::Path;
 pub use system::System;
 pub use together::{Collectives, Times};

@@ -16,7 +16,7 @@ use crate::units::BadValue;
 const MOST: u64 = 10_000_000;
 
 /// Keys that begin so belong to other kinds of model, with what those are.
-const FOREIGN_KEYS: [(&str, &str); 17] = [
+const FOREIGN_KEYS: [(&str, &str); 16] = [
     ("mamba_", "state-space layers"),
     ("ssm_", "state-space layers"),
     ("state_size", "state-space layers"),
@@ -26,7 +26,6 @@ const FOREIGN_KEYS: [(&str, &str); 17] = [
     ("block_configs", "unequal layers"),
     ("mlp_only_layers", "unequal layers"),
     ("linear_", "linear attention"),
-    ("attn_type_list", "linear attention"),
     ("index_topk", "sparse attention"),
     ("attention_chunk_size", "chunked attention"),
     ("num_kv_shared_layers", "layers that share a cache"),
@@ -52,6 +51,18 @@ const TIED_BY_DEFAULT: [&str; 9] = [
     "cohere",
     "mpt",
     "starcoder2",
+];
+
+/// Families whose MLP is gated, whatever their files say of the activation.
+const GATED: [&str; 7] = [
+    "gemma", "llama", "mistral", "mixtral", "qwen", "deepseek", "chatglm",
+];
+/// Gemma 3's files leave out what equals these defaults of its class, `Gemma3TextConfig`.
+const DEFAULTS_OF_GEMMA_3: [(&str, u32); 4] = [
+    ("vocab_size", 262_208),
+    ("num_attention_heads", 8),
+    ("num_key_value_heads", 4),
+    ("head_dim", 256),
 ];
 
 /// `name` is a file or a folder, looked for in `folder`, or else a built-in model.
@@ -93,6 +104,14 @@ pub fn parse(source: &Arc<Source>) -> Result<Transformer, Problem> {
     if let Some(Value::Object(of_the_text)) = keys.remove("text_config") {
         keys.extend(of_the_text);
     }
+    if keys
+        .get("model_type")
+        .is_some_and(|kind| kind == "gemma3_text")
+    {
+        for (key, value) in DEFAULTS_OF_GEMMA_3 {
+            keys.entry(key).or_insert(value.into());
+        }
+    }
     Config {
         keys: &keys,
         source: Some(source),
@@ -109,7 +128,7 @@ impl Config<'_> {
     fn read(&self, name: &str) -> Result<Transformer, Problem> {
         self.refuse_other_kinds()?;
         let hidden = f64::from(self.needed(&["hidden_size", "n_embd", "n_embed", "d_model"])?);
-        let layers = self.needed(&["num_hidden_layers", "n_layer", "n_layers"])?;
+        let layers = self.needed(&["num_hidden_layers", "n_layer", "n_layers", "num_layers"])?;
         let heads = self.needed(&["num_attention_heads", "n_head", "n_heads"])?;
         let mlp_width = self.mlp_width(hidden)?;
         let is_tied = self
@@ -118,10 +137,12 @@ impl Config<'_> {
             .and_then(Value::as_bool);
         Ok(Transformer {
             name: name.to_owned(),
+            longest_context: self.longest_context(),
+            quantised_by: self.quantised_by(),
             hidden,
             layers,
             heads,
-            vocabulary: f64::from(self.needed(&["vocab_size"])?),
+            vocabulary: f64::from(self.needed(&["vocab_size", "padded_vocab_size"])?),
             attention: self.attention(hidden, heads)?,
             window: self.window(layers)?,
             mlp_width,
@@ -140,6 +161,14 @@ impl Config<'_> {
             {
                 return Err(self.not_described(key, what));
             }
+        }
+        // 1 stands for full attention.
+        if self.list("attn_type_list").any(|kind| kind != 1) {
+            return Err(self.not_described("attn_type_list", "linear attention"));
+        }
+        let mut classes = self.list("architectures").filter_map(Value::as_str);
+        if classes.any(|class| class.ends_with("ForMaskedLM") || class.contains("Bert")) {
+            return Err(self.not_described("architectures", "an encoder"));
         }
         for key in STEPS_BETWEEN_EXPERT_LAYERS {
             if self.is_set(key) && self.keys[key] != 1 {
@@ -163,7 +192,21 @@ impl Config<'_> {
 
     fn is_gated(&self) -> bool {
         let activation = self.keys.get("hidden_act").and_then(Value::as_str);
-        self.is_of("gemma") || matches!(activation, Some("silu" | "swish" | "swiglu" | "geglu"))
+        GATED.iter().any(|family| self.is_of(family))
+            || matches!(activation, Some("silu" | "swish" | "swiglu" | "geglu"))
+    }
+
+    /// Scaled positions reach further than the file's own figure.
+    fn longest_context(&self) -> Option<u32> {
+        let longest = self
+            .count(&["max_position_embeddings", "n_positions"])
+            .ok()?;
+        longest.filter(|_| !self.is_set("rope_scaling"))
+    }
+
+    fn quantised_by(&self) -> Option<String> {
+        let method = self.keys.get("quantization_config")?.get("quant_method")?;
+        method.as_str().map(str::to_owned)
     }
 
     fn attention(&self, hidden: f64, heads: u32) -> Result<Attention, Problem> {
@@ -177,12 +220,20 @@ impl Config<'_> {
             }));
         }
         let by_default = if self.is_set("multi_query") { 1 } else { heads };
+        const KEYS: [&str; 3] = [
+            "num_key_value_heads",
+            "num_kv_heads",
+            "multi_query_group_num",
+        ];
+        let kv_heads = self.count(&KEYS)?.unwrap_or(by_default);
+        if !heads.is_multiple_of(kv_heads) {
+            let message = format!("`{}` does not divide the {heads} attention heads", KEYS[0]);
+            return Err(self.at_key(KEYS[0], BadValue::new(message)));
+        }
         Ok(Attention::Grouped {
-            kv_heads: self
-                .count(&["num_key_value_heads", "num_kv_heads"])?
-                .unwrap_or(by_default),
+            kv_heads,
             head_width: self
-                .size(&["head_dim"])?
+                .size(&["head_dim", "kv_channels"])?
                 .unwrap_or(hidden / f64::from(heads)),
             has_norms: self.is_of("qwen3"),
         })
@@ -248,6 +299,14 @@ impl Config<'_> {
         Ok((experts.layers > 0).then_some(experts))
     }
 
+    fn list(&self, key: &str) -> impl Iterator<Item = &Value> {
+        self.keys
+            .get(key)
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+    }
+
     fn is_of(&self, family: &str) -> bool {
         let kind = self.keys.get("model_type").and_then(Value::as_str);
         kind.is_some_and(|kind| kind.starts_with(family))
@@ -284,7 +343,7 @@ impl Config<'_> {
     fn needed(&self, names: &[&str]) -> Result<u32, Problem> {
         self.count(names)?.ok_or_else(|| {
             let file = self.source.map_or("the model", |source| &source.name);
-            let error = BadValue::new(format!("`{file}` does not give `{}`", names[0]));
+            let error = BadValue::new(format!("`{file}` gives no `{}` above 0", names[0]));
             error
                 .help("add it, from the model's card or its class's defaults")
                 .at(None)

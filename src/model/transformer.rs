@@ -18,6 +18,10 @@ pub struct Transformer {
     pub experts: Option<Experts>,
     /// The head multiplies by the embedding's matrix.
     pub ties_embedding: bool,
+    /// The tokens of the longest sequence that it takes, where its file is sure of that.
+    pub longest_context: Option<u32>,
+    /// How its checkpoint is quantised: `awq`, `fp8`, `mxfp4`.
+    pub quantised_by: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -136,6 +140,17 @@ impl Transformer {
             } => 2.0 * f64::from(kv_heads) * head_width,
             Attention::Latent(it) => it.kv_rank + it.rotary_key,
         }
+    }
+
+    /// Whether each of `tp` ranks gets whole heads, of queries and of keys.
+    pub fn splits_evenly(&self, tp: u32) -> bool {
+        let suits_the_keys = match self.attention {
+            Attention::Grouped { kv_heads, .. } => {
+                kv_heads.is_multiple_of(tp) || tp.is_multiple_of(kv_heads)
+            }
+            Attention::Latent(_) => true,
+        };
+        self.heads.is_multiple_of(tp) && suits_the_keys
     }
 
     /// Into how many parts tensor parallelism splits the cache. Beyond that it is copied.

@@ -80,8 +80,28 @@ impl Workload {
         }
     }
 
+    pub fn on_at_most(&self, gpus: u32) -> Self {
+        let mut smaller = self.clone();
+        match &mut smaller {
+            Self::Train(job) => job.split.gpus = Some(gpus),
+            Self::Serve(job) => job.split.gpus = Some(gpus),
+        }
+        smaller
+    }
+
+    /// The tokens of its longest sequence.
+    pub fn context(&self) -> u32 {
+        match self {
+            Self::Train(job) => job.sequence,
+            Self::Serve(job) => job.input + job.output,
+        }
+    }
+
     /// Refuses what no system could run.
     pub fn check_split(&self) -> Result<(), BadValue> {
+        if let Self::Train(job) = self {
+            job.check_schedule()?;
+        }
         let (model, split) = (self.model(), self.split());
         let (name, heads, layers) = (&model.name, model.heads, model.layers);
         let message = match (split, model.experts) {
@@ -113,6 +133,34 @@ impl Workload {
             Self::Train(job) => &job.model,
             Self::Serve(job) => &job.model,
         }
+    }
+}
+
+impl Training {
+    fn check_schedule(&self) -> Result<(), BadValue> {
+        let layers_of_a_stage = self.model.layers.div_ceil(self.split.pp.unwrap_or(1));
+        for (flag, given, most, of) in [
+            (
+                "interleave",
+                self.interleave,
+                layers_of_a_stage,
+                "layers of a stage",
+            ),
+            ("cp", self.cp, self.sequence, "tokens of a sequence"),
+            (
+                "micro-batch",
+                self.micro_batch,
+                self.batch,
+                "sequences of the batch",
+            ),
+        ] {
+            if let Some(given) = given.filter(|&given| given > most) {
+                return Err(BadValue::new(format!(
+                    "{flag} {given} is more than the {most} {of}"
+                )));
+            }
+        }
+        Ok(())
     }
 }
 

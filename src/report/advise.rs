@@ -99,7 +99,8 @@ fn in_words(step: &Step) -> String {
 fn headline_by_jobs(advice: &Advice) -> String {
     match advice.best() {
         Some(best) => format!("Best step: {}. It takes {}.", title(&best.proposal), job::in_full(&best.jobs)),
-        None if advice.helpful.is_empty() => "No change that was tried makes a job faster.".to_owned(),
+        None if advice.helpful.is_empty() && !advice.does_a_job => "No job of the spec can be done here, with any change that was tried; `topo check` says why.".to_owned(),
+None if advice.helpful.is_empty() =>  "No change that was tried makes a job faster.".to_owned(),
         None => "No step is recommended: each one below wastes part of what it buys, or slows another job.".to_owned(),
     }
 }

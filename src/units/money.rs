@@ -46,18 +46,12 @@ impl Sum for Money {
 /// `37,280,000`, and `1,250.50` where there are cents.
 impl fmt::Display for Money {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let text = format!("{:.2}", self.amount);
-        let (whole, cents) = text.split_once('.').unwrap_or((&text, "00"));
-        for (position, digit) in whole.char_indices() {
-            if position > 0 && (whole.len() - position) % 3 == 0 {
-                f.write_str(",")?;
-            }
-            write!(f, "{digit}")?;
+        let cents = (self.amount * 100.0).round();
+        f.write_str(&super::number::grouped((cents / 100.0).trunc()))?;
+        match (cents % 100.0).abs() {
+            0.0 => Ok(()),
+            rest => write!(f, ".{rest:02}"),
         }
-        if cents == "00" {
-            return Ok(());
-        }
-        write!(f, ".{cents}")
     }
 }
 

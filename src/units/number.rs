@@ -82,6 +82,20 @@ pub fn exact(value: f64) -> String {
     significant(value, 10)
 }
 
+/// Rounded to a whole number: `16,384`.
+pub fn grouped(value: f64) -> String {
+    let digits = format!("{value:.0}");
+    let mut text = String::new();
+    for (position, digit) in digits.char_indices() {
+        if text.ends_with(|last: char| last.is_ascii_digit()) && (digits.len() - position) % 3 == 0
+        {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
 /// `1 GPU`, `8 GPUs`, `2 switches`.
 pub fn counted(count: usize, noun: &str) -> String {
     match count {

@@ -26,6 +26,8 @@ pub struct Forecast {
     /// Those that the layout uses, and those that it could have.
     pub gpus: u32,
     pub gpus_offered: u32,
+    /// Of those, the ones that it leaves out since no route leads to them.
+    pub gpus_cut_off: u32,
     pub fit: Fit,
     /// Of all GPUs together. In serving, only the tokens that are put out.
     pub tokens: Estimate<TokenRate>,
@@ -105,9 +107,10 @@ named_enum!(
     /// Why a job cannot be done on a system as it is stated.
     Obstacle, "obstacle" {
         TooFewGpus = "too few GPUs",
-        Memory = "does not fit",
+        Memory = "too little memory",
         NoRoute = "no route",
-        Latency = "misses its ttft or tpot",
+ Queue = "no room for all its requests",
+        Latency = "too slow for its ttft or tpot",
     }
 );
 
@@ -117,6 +120,9 @@ impl Answer {
             Self::TooFewGpus { .. } => Some(Obstacle::TooFewGpus),
             Self::Forecast(forecast) if !forecast.fit.fits => Some(Obstacle::Memory),
             Self::Forecast(forecast) if !forecast.runs() => Some(Obstacle::NoRoute),
+            Self::Forecast(forecast) if !forecast.is_viable() && forecast.has_a_queue() => {
+                Some(Obstacle::Queue)
+            }
             Self::Forecast(forecast) if !forecast.is_viable() => Some(Obstacle::Latency),
             _ => None,
         }
@@ -139,6 +145,11 @@ impl Forecast {
     /// False if some of its GPUs have no route to the others.
     pub fn runs(&self) -> bool {
         self.times.total().ns.is_finite()
+    }
+
+    /// Whether some of the requests that the job states wait for room in the cache.
+    pub fn has_a_queue(&self) -> bool {
+        matches!(&self.figures, Figures::Serve(figures) if figures.waiting > 0)
     }
 
     /// Whether it runs, fits, and keeps to the job's limits on latency.

@@ -1,8 +1,10 @@
 //! What the GPUs of a job can do. All wait for the slowest, so each figure is the least of any.
 
+use itertools::Itertools;
+
 use crate::catalog::workloads::CONSTANTS;
 use crate::model::workload::Precision;
-use crate::model::{Device, Key, Kind, System};
+use crate::model::{Device, End, Key, NodeId, System};
 use crate::units::{Bandwidth, Flops, Latency, Size};
 
 #[derive(Debug, Clone, Copy)]
@@ -23,14 +25,15 @@ pub struct Missing {
 }
 
 impl Gpu {
-    /// `None` if no GPU works.
-    pub fn weakest(system: &System) -> Result<Option<Self>, Missing> {
+    /// `None` without any.
+    pub fn weakest(
+        system: &System,
+        gpus: impl Iterator<Item = (NodeId, u32)>,
+    ) -> Result<Option<Self>, Missing> {
         let mut weakest: Option<Self> = None;
-        for (kind, _) in system.census() {
-            for device in kind.working(Kind::Gpu) {
-                let gpu = Self::of(device)?;
-                weakest = Some(weakest.map_or(gpu, |other| gpu.and(other)));
-            }
+        for (node, index) in gpus.unique_by(|&(node, index)| (system.node(node).kind, index)) {
+            let gpu = Self::of(system.device_at(End::Device(node, index)))?;
+            weakest = Some(weakest.map_or(gpu, |other| gpu.and(other)));
         }
         Ok(weakest)
     }
@@ -96,12 +99,12 @@ impl Gpu {
     }
 
     /// For a kernel that reaches `share` of the best matrix product.
-    pub fn to_compute(&self, operations: f64, precision: Precision, share: f64) -> Latency {
+    pub fn time_to_compute(&self, operations: f64, precision: Precision, share: f64) -> Latency {
         (self.peak(precision) * (self.sustained * share)).time_for(operations)
     }
 
     /// At the memory's nominal rate. Bytes ÷ GB/s is nanoseconds.
-    pub fn to_move(&self, bytes: f64) -> Latency {
+    pub fn time_to_move(&self, bytes: f64) -> Latency {
         Latency {
             ns: bytes / self.bandwidth.gb_per_s(),
         }

@@ -7,6 +7,7 @@ use super::network::Network;
 use super::ranks::Ranks;
 use super::times::{Cause, Times};
 use crate::catalog::workloads::{CONSTANTS, Constants};
+use crate::model::workload::Split;
 use crate::model::{System, Transformer};
 use crate::units::{Estimate, Size};
 
@@ -30,6 +31,11 @@ impl<'s> Machine<'s> {
             constants: Cow::Borrowed(&CONSTANTS),
             slowdown: 1.0,
         }
+    }
+
+    /// The GPUs that a job may use.
+    pub(super) fn offered(&self, split: Split) -> u32 {
+        split.gpus.unwrap_or(self.network.ranks.count())
     }
 
     /// A range is wider for a model with experts, and the more of the time is traffic.

@@ -1,21 +1,26 @@
 //! Which GPUs a job's ranks are, and how a layout groups them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
 use crate::analysis::traffic::gpu_set::{GpuSet, fabric_groups};
+use crate::analysis::traffic::hubs::{hubs_of_nodes, parts};
 use crate::analysis::traffic::route::Router;
 use crate::model::refine::FastMap;
 use crate::model::{NodeId, Scope, System};
 
-/// The working GPUs of each scale-up domain, in the system's order.
+/// The working GPUs of each scale-up domain, in the system's order. Where a cluster is in several
+/// parts, the one with most GPUs comes first.
 pub struct Ranks {
     domains: Vec<Vec<(NodeId, u32)>>,
     /// Each size of domain with how many have it, the smallest first.
     sizes: Vec<(u32, u32)>,
     /// How many GPUs of the largest domain the scale-up fabric joins: 1 on PCIe, 2 with bridges.
     pub on_a_fabric: u32,
+    /// The GPUs of that first part.
+    pub connected: u32,
 }
 
 /// The GPUs that a layout uses.
@@ -61,7 +66,14 @@ impl Ranks {
                 .iter()
                 .map(move |&gpu| (node, gpu))
         };
-        let domains = GpuSet::All.domains(system);
+        let count_in = |nodes: &Vec<NodeId>| nodes.iter().flat_map(gpus_of).count();
+        let parts = parts(system.node_ids().collect(), &hubs_of_nodes(system));
+        let largest = parts
+            .into_iter()
+            .min_by_key(|nodes| Reverse(count_in(nodes)))
+            .unwrap_or_default();
+        let mut domains = GpuSet::All.domains(system);
+        domains.sort_by_key(|nodes| largest.binary_search(&nodes[0]).is_err());
         let domains: Vec<Vec<_>> = domains
             .iter()
             .map(|nodes| nodes.iter().flat_map(gpus_of).collect())
@@ -72,6 +84,7 @@ impl Ranks {
             .sorted()
             .dedup_with_count();
         Self {
+            connected: count_in(&largest) as u32,
             on_a_fabric: domains
                 .iter()
                 .max_by_key(|gpus| gpus.len())
@@ -89,6 +102,7 @@ impl Ranks {
             .map(|&(size, count)| (size, count * factor));
         Self {
             on_a_fabric: self.on_a_fabric,
+            connected: self.connected * factor,
             domains: Vec::new(),
             sizes: sizes.collect(),
         }
@@ -96,6 +110,18 @@ impl Ranks {
 
     pub fn count(&self) -> u32 {
         self.in_blocks_of(1)
+    }
+
+    /// The GPUs that a job of at most so many may be placed on.
+    pub fn open_to(&self, most: Option<u32>) -> impl Iterator<Item = (NodeId, u32)> {
+        let first = self.domains.first().map_or(0, Vec::len);
+        // Past one domain, a layout may leave some out and take later ones.
+        let within_the_first = most.map(|most| most as usize).filter(|&most| most <= first);
+        self.domains
+            .iter()
+            .flatten()
+            .copied()
+            .take(within_the_first.unwrap_or(usize::MAX))
     }
 
     pub fn largest_domain(&self) -> u32 {

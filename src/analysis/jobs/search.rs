@@ -5,8 +5,19 @@ use std::cell::Cell;
 use super::network::{Call, Clock, Network, in_a_job};
 use crate::units::{BadValue, Latency};
 
-/// The lower the better. The second decides only between equals in the first.
-pub type Cost = [f64; 2];
+/// The lower the better. The time decides only between equals in the miss.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub struct Cost {
+    /// By what factor a limit on latency is missed, or 1.
+    pub miss: f64,
+    pub time: Latency,
+}
+
+impl Cost {
+    pub fn of(time: Latency) -> Self {
+        Self { miss: 1.0, time }
+    }
+}
 
 /// A layout replaces an earlier, simpler one only if it is better by more than rounding.
 const BETTER: f64 = 1.0 - 1e-9;
@@ -31,10 +42,17 @@ pub fn best<L: Copy>(
             .iter()
             .map(|&layout| (cost(layout, &|_| Latency::ZERO), layout)),
     );
-    by_promise.sort_by(|(a, _), (b, _)| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+    by_promise.sort_by(|(a, _), (b, _)| {
+        a.miss
+            .total_cmp(&b.miss)
+            .then(a.time.ns.total_cmp(&b.time.ns))
+    });
     let mut best: Option<(Cost, L)> = None;
     for (promise, layout) in by_promise {
-        let to_beat = best.map(|([first, second], _)| [first, second * BETTER]);
+        let to_beat = best.map(|(cost, _)| Cost {
+            time: cost.time * BETTER,
+            ..cost
+        });
         let could_win = |bound: Cost| to_beat.is_none_or(|to_beat| bound < to_beat);
         if !could_win(promise) {
             break;

@@ -77,6 +77,10 @@ impl JobBaseline {
         Ok(Self(speeds))
     }
 
+    pub fn can_do_any(&self) -> bool {
+        self.0.iter().any(|(_, speed, _)| speed.per_second > 0.0)
+    }
+
     /// One for each job, in the spec's order.
     pub fn effects_of(&self, changed: &System) -> Result<Vec<JobEffect>, BadValue> {
         let answers = Answers::of(changed);

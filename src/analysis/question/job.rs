@@ -2,10 +2,12 @@
 
 use crate::analysis::figures::analyzer::Analyzer;
 use crate::analysis::figures::metrics::{MetricId, Reading};
-use crate::analysis::jobs::{Answer, Forecast, Machine, Measured};
+use crate::analysis::jobs::{Answer, Figures, Forecast, Machine, Measured};
 use crate::model::workload::Workload;
 use crate::units::{BadValue, Estimate, Latency, Money, TokenRate};
 
+/// How near a scaled forecast must come to the run that it was scaled to.
+const AGREEMENT: f64 = 0.02;
 const HOUR: f64 = 3600.0;
 const HOURS_OF_A_YEAR: f64 = 365.25 * 24.0;
 
@@ -37,6 +39,8 @@ pub struct Comparison {
 pub struct Entry {
     pub system: String,
     pub answer: Answer,
+    /// Of an hour of the GPUs that the job was offered.
+    pub hourly: Option<Money>,
     /// Of a million tokens.
     pub cost: Option<Estimate<Money>>,
     /// Of all the tokens that were asked about.
@@ -59,7 +63,7 @@ pub fn compare(
     for candidate in candidates {
         let mut machine = Machine::new(candidate.analyzer.system());
         if let (Some(measured), None) = (measured, comparison.slowdown) {
-            comparison.slowdown = Some(slowdown(&machine.answer(&comparison.workload)?, measured)?);
+            comparison.slowdown = Some(calibrate(&mut machine, &comparison.workload, measured)?);
         }
         machine.slowdown = comparison.slowdown.unwrap_or(1.0);
         let answer = machine.answer(&comparison.workload)?;
@@ -68,6 +72,31 @@ pub fn compare(
             .push(Entry::new(candidate, answer, tokens)?);
     }
     Ok(comparison)
+}
+
+/// The slowdown with which the machine gives the measured figure.
+fn calibrate(
+    machine: &mut Machine,
+    workload: &Workload,
+    measured: Measured,
+) -> Result<f64, BadValue> {
+    machine.slowdown = slowdown(&machine.answer(workload)?, measured)?;
+    let scaled = machine.answer(workload)?;
+    if (slowdown(&scaled, measured)? - 1.0).abs() > AGREEMENT {
+        let error = BadValue::new(
+            "at the measured speed, --ttft or --tpot choose another run than the one measured",
+        );
+        return Err(error.help("give that run's --concurrency and --tp"));
+    }
+    if let Some(Figures::Train(figures)) = scaled.forecast().map(|it| &it.figures)
+        && figures.mfu.expected >= 1.0
+    {
+        let error = BadValue::new("the measured run would be faster than the GPUs' peak");
+        return Err(
+            error.help("check its unit, and that the system and the flags are those of the run")
+        );
+    }
+    Ok(machine.slowdown)
 }
 
 fn slowdown(answer: &Answer, measured: Measured) -> Result<f64, BadValue> {
@@ -97,6 +126,7 @@ impl Entry {
         };
         Ok(Self {
             system: candidate.name.clone(),
+            hourly,
             cost: cost_of(1e6),
             duration: tokens.and_then(time_for),
             total_cost: tokens.and_then(cost_of),
@@ -121,8 +151,9 @@ fn hourly(candidate: &Candidate, payment: Payment, forecast: &Forecast) -> Resul
             "--years needs the price of `{}`, which is not known",
             candidate.name
         );
-        return Err(BadValue::new(message)
-            .help("give --prices FILE or --set price=…; `topo bom` names what has none"));
+        return Err(
+            BadValue::new(message).help("give --prices FILE; `topo bom` names what has none")
+        );
     };
     let share = gpus as f64 / analyzer.system().total_gpus() as f64;
     Ok(Money {

@@ -8,6 +8,7 @@ pub mod contention;
 pub mod cut;
 pub mod flow_caps;
 pub mod gpu_set;
+pub mod hubs;
 pub mod memo;
 mod patterns;
 pub mod ranks;

@@ -191,12 +191,12 @@ impl Common {
         }
         let comparison =
             with_spinner(|| job::compare(workload, &candidates, self.measured, self.tokens))?;
-        for entry in &comparison.entries {
-            if let (Answer::TooFewGpus { .. }, Some(why)) =
-                (&entry.answer, report::job::obstacle(entry))
-            {
-                return Err(BadValue::new(format!("`{}`: {why}", entry.system)).into());
-            }
+        let is_too_small = |entry: &job::Entry| matches!(entry.answer, Answer::TooFewGpus { .. });
+        let first = &comparison.entries[0];
+        if comparison.entries.iter().all(is_too_small)
+            && let Some(why) = report::job::obstacle(first)
+        {
+            return Err(BadValue::new(format!("`{}`: {why}", first.system)).into());
         }
         self.output.print(
             || report::job::document(&comparison),

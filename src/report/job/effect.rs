@@ -7,19 +7,19 @@ use crate::analysis::jobs::{Answer, JobEffect};
 use crate::analysis::question::diff::JobRow;
 use crate::report::document::{Column, Document, NO_BREAK, Table};
 use crate::report::units::marked;
-use crate::units::TokenRate;
+use crate::units::number::significant;
 
 pub const LEGEND: &str =
     "Jobs are in expected tokens/s, each in its best layout for what it then has.";
 
-/// `560 → 410 (−27%)`. Empty if it does not change.
+/// `560 → 410 (−27%)`.
 pub fn span(effect: &JobEffect) -> String {
     let Some(change) = change(effect) else {
-        return String::new();
+        return "no change".to_owned();
     };
-    let [before, after] = [effect.before, effect.after].map(speed);
+    let [before, after] = speeds(effect);
     marked(
-        format!("{before}{NO_BREAK}→{NO_BREAK}{after}{change}"),
+        format!("{before} →{NO_BREAK}{after}{change}"),
         effect.certainty.assumed,
     )
 }
@@ -27,7 +27,7 @@ pub fn span(effect: &JobEffect) -> String {
 /// `chat from 560 to 410 tokens/s (−27%)`, for each that changes.
 pub fn in_full(effects: &[JobEffect]) -> String {
     let of_one = |effect: &JobEffect| {
-        let [before, after] = [effect.before, effect.after].map(speed);
+        let [before, after] = speeds(effect);
         Some(format!(
             "{} from {before} to {after} tokens/s{}",
             effect.job,
@@ -37,8 +37,13 @@ pub fn in_full(effects: &[JobEffect]) -> String {
     effects.iter().filter_map(of_one).join(", and ")
 }
 
-fn speed(rate: TokenRate) -> String {
-    roughly(rate.per_second)
+/// Before and after, with a third digit where two would not tell them apart.
+fn speeds(effect: &JobEffect) -> [String; 2] {
+    let rates = [effect.before, effect.after].map(|rate| rate.per_second);
+    match rates.map(roughly) {
+        [before, after] if before == after => rates.map(|rate| significant(rate, 3)),
+        unequal => unequal,
+    }
 }
 
 /// `None` if it is under a percent.

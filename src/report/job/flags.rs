@@ -1,5 +1,7 @@
 //! A layout as the flags of the software that would run it.
 
+use itertools::Itertools;
+
 use crate::analysis::jobs::ServeFigures;
 use crate::analysis::jobs::layout::train;
 use crate::model::workload::{
@@ -11,10 +13,10 @@ pub fn megatron(job: &Training, layout: &train::Layout) -> Vec<String> {
     let mut flags = above_one(&[
         ("--tensor-model-parallel-size", layout.tp),
         ("--pipeline-model-parallel-size", layout.pp),
-        ("--num-virtual-stages-per-pipeline-rank", layout.interleave),
         ("--context-parallel-size", layout.cp),
         ("--expert-model-parallel-size", layout.ep),
     ]);
+    flags.extend(stages(job.model.layers, layout));
     flags.push(format!("--seq-length {}", job.sequence));
     flags.push(format!("--micro-batch-size {}", layout.micro_batch));
     flags.push(format!("--global-batch-size {}", layout.batch()));
@@ -22,11 +24,15 @@ pub fn megatron(job: &Training, layout: &train::Layout) -> Vec<String> {
         Zero::Nothing => &[],
         Zero::Optimizer => &["--use-distributed-optimizer"],
         Zero::Gradients => &[
+            "--use-distributed-optimizer",
             "--use-megatron-fsdp",
+            "--no-gradient-accumulation-fusion",
             "--data-parallel-sharding-strategy optim_grads",
         ],
         Zero::Weights => &[
+            "--use-distributed-optimizer",
             "--use-megatron-fsdp",
+            "--no-gradient-accumulation-fusion",
             "--data-parallel-sharding-strategy optim_grads_params",
         ],
     };
@@ -58,6 +64,30 @@ pub fn megatron(job: &Training, layout: &train::Layout) -> Vec<String> {
     flags.extend(zero.iter().chain(recompute).map(|&flag| flag.to_owned()));
     flags.extend(those_needed(&if_needed));
     flags
+}
+
+/// Stages that the layers do not divide into evenly must be spelled out: `E` is the embedding, `t`
+/// a layer and `L` the loss.
+fn stages(layers: u32, layout: &train::Layout) -> Option<String> {
+    let count = layout.pp * layout.interleave;
+    if layout.pp == 1 || layers.is_multiple_of(count) {
+        let flag = format!(
+            "--num-virtual-stages-per-pipeline-rank {}",
+            layout.interleave
+        );
+        return (layout.interleave > 1).then_some(flag);
+    }
+    let (least, fuller) = ((layers / count) as usize, layers % count);
+    // The first stage has the embedding besides, so it is never one of the fuller.
+    let stage = |number: u32| "t".repeat(least + usize::from((1..=fuller).contains(&number)));
+    let mut text = format!("E{}|", stage(0));
+    for (times, layers) in (1..count - 1).map(stage).dedup_with_count() {
+        text += &format!("({layers}|)*{times}");
+    }
+    Some(format!(
+        "--pipeline-model-parallel-layout '{text}{}L'",
+        stage(count - 1)
+    ))
 }
 
 /// For `vllm serve`, which runs one replica. Weights of four bits need a checkpoint that has them.

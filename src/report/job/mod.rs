@@ -2,16 +2,17 @@
 
 pub(super) mod effect;
 pub(super) mod flags;
+mod notes;
 pub mod words;
 
 use super::certainty::footnotes;
 use super::document::{Column, Document, Item, Table, Tone};
 use super::units::marked;
-use crate::analysis::jobs::{Cause, Figures, Forecast, Quantity};
+use crate::analysis::jobs::{Answer, Cause, Figures, Forecast, Obstacle, Quantity};
 use crate::analysis::question::job::{Comparison, Entry};
 use crate::model::Named;
 use crate::model::workload::Workload;
-use crate::units::number::significant;
+use crate::units::number::{grouped, significant};
 use words::{duration, percent, roughly, with_range};
 
 /// A cause with less of the time on every system gets no row.
@@ -44,6 +45,9 @@ pub fn document(comparison: &Comparison) -> Document {
         let (software, flags) = flags_for(workload, forecast);
         document.text(format!("For {software} on {}:", entry.system));
         document.code(flags::as_lines(&flags));
+    }
+    for note in notes::of_the_model(workload) {
+        document.text(note);
     }
     document.aside(match comparison.slowdown {
         Some(slowdown) => format!(
@@ -82,8 +86,13 @@ pub fn obstacle(entry: &Entry) -> Option<String> {
         return Some(words::limit(forecast));
     }
     let is_too_slow = || {
-        (!forecast.is_viable())
-            .then(|| "No layout keeps to the limits on latency; this one comes nearest.".to_owned())
+        let text = match entry.answer.obstacle()? {
+            Obstacle::Queue => {
+                "It misses its limits on latency, and has no room for all its requests."
+            }
+            _ => "No layout keeps to the limits on latency; this one comes nearest.",
+        };
+        Some(text.to_owned())
     };
     words::misfit(&forecast.fit).or_else(is_too_slow)
 }
@@ -104,7 +113,7 @@ fn explanation(workload: &Workload, entry: &Entry) -> Vec<String> {
         return Vec::new();
     };
     let mut sentences = Vec::from_iter(forecast.fit.fits.then(|| words::limit(forecast)));
-    sentences.extend(words::notes(workload, forecast));
+    sentences.extend(notes::of_the_forecast(workload, forecast));
     sentences
 }
 
@@ -126,7 +135,13 @@ fn fastest_first(entries: &[Entry]) -> Vec<(&Entry, &Forecast)> {
 fn ranking(entries: &[Entry]) -> String {
     let viable = fastest_first(entries);
     let Some((best, forecast)) = viable.first() else {
-        return "None of these is known to do the job.".to_owned();
+        let is_unknown = |entry: &Entry| matches!(entry.answer, Answer::Unknown(_));
+        return if entries.iter().any(is_unknown) {
+            "None of these is known to do the job."
+        } else {
+            "None of these can do the job."
+        }
+        .to_owned();
     };
     let (name, speed) = (&best.system, forecast.tokens.expected.per_second);
     let Some((second, of_second)) = viable.get(1) else {
@@ -201,12 +216,15 @@ fn table(comparison: &Comparison) -> Table {
         Figures::Serve(_) => None,
     });
     row("requests at once", &|_, it| match &it.figures {
-        Figures::Serve(figures) => Some(words::grouped(figures.concurrency as f64)),
+        Figures::Serve(figures) => Some(grouped(figures.concurrency as f64)),
         Figures::Train(_) => None,
     });
     row("first token (TTFT)", &|_, it| time(it, Quantity::Ttft));
     row("each next one (TPOT)", &|_, it| time(it, Quantity::Tpot));
     row("all tokens", &|entry, _| entry.duration.map(duration));
+    row("cost of an hour", &|entry, _| {
+        entry.hourly.map(|cost| significant(cost.amount, 3))
+    });
     row("cost of a million", &|entry, _| {
         entry.cost.map(|cost| with_range(cost.map(|it| it.amount)))
     });

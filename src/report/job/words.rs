@@ -5,8 +5,8 @@ use itertools::Itertools;
 use crate::analysis::jobs::{Answer, Cause, Figures, Fit, Forecast, Limit, Remedy};
 
 use crate::model::workload::{Recompute, Workload};
-use crate::units::number::{counted, significant};
-use crate::units::{Estimate, Latency, Money, TokenRate};
+use crate::units::number::{counted, grouped, significant};
+use crate::units::{Estimate, Latency, TokenRate};
 
 /// To two digits, which is all that is known: `540`, `13,000`.
 pub fn roughly(value: f64) -> String {
@@ -15,14 +15,6 @@ pub fn roughly(value: f64) -> String {
     }
     let step = 10f64.powf(value.log10().floor() - 1.0);
     grouped((value / step).round() * step)
-}
-
-/// `16,384`.
-pub fn grouped(whole: f64) -> String {
-    Money {
-        amount: whole.round(),
-    }
-    .to_string()
 }
 
 /// `540 (410–720)`.
@@ -175,16 +167,14 @@ pub fn limit(forecast: &Forecast) -> String {
     if !forecast.runs() {
         return format!("It cannot run: its {traffic} has no route between some of its GPUs.");
     }
+    let gain = speedup(limit.gain);
     if !limit.matters() {
-        return format!(
-            "No link limits it. The costliest is {link}, and if that were free the job would gain {}.",
-            gain(limit.gain)
-        );
+        return format!("No link limits it. With {link} free, it would run {gain}.");
     }
     format!(
-        "The limit is {link}, where {traffic} takes {} of the time. If that link were free, the job would gain {}{}.",
+        "It waits {} of the time for {traffic}, which is limited by {link}. If that link were \
+         free, it would run {gain}{}.",
         percent(limit.share),
-        gain(limit.gain),
         of_latency(limit)
     )
 }
@@ -194,16 +184,16 @@ fn of_latency(limit: &Limit) -> String {
         return String::new();
     }
     format!(
-        ", but most of that is latency: more bandwidth would give only {}",
-        gain(limit.gain_by_bandwidth)
+        ". Most of that is latency: with more bandwidth alone, it would run {}",
+        speedup(limit.gain_by_bandwidth)
     )
 }
 
-fn gain(factor: f64) -> String {
+fn speedup(factor: f64) -> String {
     match factor {
-        ..1.005 => "under 1%".to_owned(),
-        ..2.0 => percent(factor - 1.0),
-        _ => format!("{} times its speed", roughly(factor - 1.0)),
+        ..1.005 => "under 1% faster".to_owned(),
+        ..2.0 => format!("{} faster", percent(factor - 1.0)),
+        _ => format!("{} times as fast", roughly(factor)),
     }
 }
 
@@ -244,7 +234,7 @@ pub fn why_none(answer: &Answer) -> Option<String> {
             ))
         }
         Answer::TooFewGpus { needed, usable } if *needed > u64::from(*usable) => Some(format!(
-            "The job needs {}, but has {usable}.",
+            "The job needs {}, and this system can give it {usable}.",
             counted(*needed as usize, "GPU")
         )),
         Answer::TooFewGpus { usable, .. } => Some(format!(
@@ -252,38 +242,4 @@ pub fn why_none(answer: &Answer) -> Option<String> {
              and no group that fits in a node or an NVLink domain is split between two."
         )),
     }
-}
-
-/// What else a reader should know of it, each as a sentence.
-pub fn notes(workload: &Workload, forecast: &Forecast) -> Vec<String> {
-    let mut notes = Vec::new();
-    if forecast.fit.fits && forecast.fit.is_tight {
-        notes.push("Memory is tight: a real run may not fit.".to_owned());
-    }
-    if forecast.gpus < forecast.gpus_offered {
-        let idle = counted((forecast.gpus_offered - forecast.gpus) as usize, "GPU");
-        notes.push(format!("The layout leaves {idle} idle."));
-    }
-    if let Some(precision) = forecast.emulated {
-        notes.push(format!(
-            "These GPUs lack {precision}, so it saves memory and is computed in bf16."
-        ));
-    }
-    match (workload, &forecast.figures) {
-        (Workload::Train(job), Figures::Train(figures))
-            if figures.layout.batch() > job.batch.into() =>
-        {
-            notes.push(format!(
-                "The batch does not divide evenly; one of {} takes no longer.",
-                figures.layout.batch()
-            ));
-        }
-        (_, Figures::Serve(figures)) if figures.waiting > 0 => notes.push(format!(
-            "The cache holds {}. The other {} wait, which the time to the first token leaves out.",
-            counted(figures.concurrency as usize, "request"),
-            figures.waiting
-        )),
-        _ => {}
-    }
-    notes
 }

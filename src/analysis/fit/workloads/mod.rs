@@ -182,3 +182,31 @@ fn the_catalog_fits_the_published_runs() {
         );
     }
 }
+
+/// Of two runs of one model by one publisher, the faster by more than a tenth is predicted faster.
+#[test]
+fn nine_pairs_of_ten_are_in_the_right_order() {
+    for kind in KINDS {
+        let runs = runs::read(kind);
+        let systems = Systems::of(&runs);
+        let machines = systems.machines();
+        let mut races = Vec::new();
+        for run in &runs {
+            if let Observed::Speed(quantity, measured) = run.observed {
+                let expected = run.ratios(&machines.forecast(run)).unwrap().expected * measured;
+                races.push((
+                    (&run.publisher, &run.workload.model().name, quantity),
+                    measured,
+                    expected,
+                ));
+            }
+        }
+        let pairs =
+            itertools::iproduct!(&races, &races).filter(|(a, b)| a.0 == b.0 && a.1 > 1.1 * b.1);
+        let counts = pairs.counts_by(|(a, b)| a.2 > b.2);
+        assert!(
+            counts.get(&false).unwrap_or(&0) * 9 <= counts[&true],
+            "{kind}: {counts:?}"
+        );
+    }
+}

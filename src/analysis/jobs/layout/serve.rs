@@ -2,8 +2,8 @@
 
 use itertools::iproduct;
 
+use super::Degrees;
 use crate::analysis::jobs::ranks::{Groups, Placement, Ranks};
-use crate::analysis::jobs::search::choices;
 use crate::catalog::workloads::Fixed;
 use crate::model::workload::{Precision, Serving};
 use crate::units::Size;
@@ -26,17 +26,8 @@ pub struct Layout {
 impl Layout {
     /// Empty if the GPUs are too few for what the job fixes.
     pub fn all(job: &Serving, ranks: &Ranks) -> Vec<Self> {
-        let (model, split) = (&job.model, job.split);
-        let gpus = split.gpus.unwrap_or(ranks.count());
-        let is_even = |parts: u32| parts.is_power_of_two() || gpus.is_multiple_of(parts);
-        let experts = model.experts.map_or(1, |it| it.routed);
-        let tp = choices(split.tp, MOST_TP.min(ranks.largest_domain()), |tp| {
-            is_even(tp) && model.heads.is_multiple_of(tp)
-        });
-        let pp = choices(split.pp, MOST_PP.min(model.layers), is_even);
-        let ep = choices(split.ep, experts, |ep| {
-            is_even(ep) && experts.is_multiple_of(ep)
-        });
+        let split = job.split;
+        let Degrees { tp, pp, ep } = Degrees::of(&job.model, split, ranks, MOST_TP, MOST_PP);
         let mut layouts = Vec::new();
         for (&pp, &tp, &ep) in iproduct!(&pp, &tp, &ep) {
             // An ep below tp gives the same figures as none.

@@ -2,8 +2,9 @@
 
 use itertools::iproduct;
 
+use super::Degrees;
 use crate::analysis::jobs::ranks::{Groups, Placement, Ranks};
-use crate::analysis::jobs::search::choices;
+use crate::analysis::jobs::search::{choices, prefer};
 use crate::model::Named;
 use crate::model::workload::{Recompute, Training, Zero};
 
@@ -36,22 +37,15 @@ pub struct Layout {
 impl Layout {
     /// Empty if the GPUs are too few for what the job fixes.
     pub fn all(job: &Training, ranks: &Ranks) -> Vec<Self> {
-        let (model, split) = (&job.model, job.split);
-        let gpus = split.gpus.unwrap_or(ranks.count());
-        let is_even = |parts: u32| parts.is_power_of_two() || gpus.is_multiple_of(parts);
-        let experts = model.experts.map_or(1, |it| it.routed);
-        let tp = choices(split.tp, MOST_TP.min(ranks.largest_domain()), |tp| {
-            is_even(tp) && model.heads.is_multiple_of(tp)
-        });
+        let Degrees { mut tp, pp, ep } =
+            Degrees::of(&job.model, job.split, ranks, MOST_TP, MOST_PP);
+        // Sequence parallelism gives each rank an equal piece, and context parallelism two.
+        tp.retain(|&tp| job.split.tp.is_some() || job.sequence.is_multiple_of(tp));
         let cp = choices(
             job.cp,
             MOST_CP.min(job.sequence / LEAST_TOKENS_OF_A_RANK),
-            u32::is_power_of_two,
+            |cp| cp.is_power_of_two() && job.sequence.is_multiple_of(2 * cp),
         );
-        let pp = choices(split.pp, MOST_PP.min(model.layers), is_even);
-        let ep = choices(split.ep, experts, |ep| {
-            is_even(ep) && experts.is_multiple_of(ep)
-        });
         let micro_batch = choices(
             job.micro_batch,
             MOST_MICRO_BATCH.min(job.batch),
@@ -63,6 +57,10 @@ impl Layout {
                 layout.add_schedules(job, &mut layouts);
             }
         }
+        // Interleaving that the user fixed needs a micro-batch for each stage.
+        prefer(&mut layouts, |it| {
+            it.interleave == 1 || it.micro_batches >= it.pp
+        });
         layouts
     }
 
@@ -76,7 +74,7 @@ impl Layout {
         let of_a_stage = tp.checked_mul(cp)?;
         let placement = ranks.place(&[tp, of_a_stage, ep], job.split.gpus);
         // The ranks of a stage must be a multiple of ep.
-        let step = (1..=ep).find(|&copies| {
+        let step = (1..=ep.min(placement.gpus)).find(|&copies| {
             (u64::from(copies) * u64::from(of_a_stage)).is_multiple_of(ep.into())
         })?;
         let most = placement.gpus / of_a_stage / pp / step * step;

@@ -96,7 +96,8 @@ impl Engine<'_> {
             tokens_at_the_experts: requests * engines,
         });
         times.charge_both(
-            self.gpu.to_move(cache / self.constants.serve.cache_reads),
+            self.gpu
+                .time_to_move(cache / self.constants.serve.cache_reads),
             self.to_attend(2.0 * requests * model.held(context) * width),
         );
         times * self.slowdown
@@ -105,7 +106,7 @@ impl Engine<'_> {
     fn to_attend(&self, operations: f64) -> Latency {
         let own = operations / f64::from(self.layout.tp);
         self.gpu
-            .to_compute(own, Precision::Bf16, self.constants.serve.attention)
+            .time_to_compute(own, Precision::Bf16, self.constants.serve.attention)
     }
 
     /// All but attention.
@@ -128,7 +129,8 @@ impl Engine<'_> {
             / f64::from(self.layout.ep);
         times.charge(
             Cause::Memory,
-            self.gpu.to_move((of_layers + of_visits) * model.hidden),
+            self.gpu
+                .time_to_move((of_layers + of_visits) * model.hidden),
         );
         let microseconds = fitted.layer_us * model.depth()
             + fitted.expert_layer_us * model.expert_layers()
@@ -148,9 +150,9 @@ impl Engine<'_> {
         let mut times = Times::ZERO;
         times.charge_both(
             self.gpu
-                .to_move(read * precision.bytes() / fitted.weight_reads),
+                .time_to_move(read * precision.bytes() / fitted.weight_reads),
             self.gpu
-                .to_compute(2.0 * multiplied, precision, fitted.products * unpacking),
+                .time_to_compute(2.0 * multiplied, precision, fitted.products * unpacking),
         );
         times
     }

@@ -4,7 +4,7 @@ mod engine;
 
 use super::layout::serve::Layout;
 
-use super::forecast::{Answer, Figures, Fit, Forecast, Remedy, ServeFigures};
+use super::forecast::{Answer, Figures, Fit, Forecast, Obstacle, Remedy, ServeFigures};
 use super::gpu::Gpu;
 use super::limit::Trial;
 use super::machine::Machine;
@@ -35,23 +35,19 @@ struct Run {
 
 pub(super) fn answer(machine: &Machine, gpu: Gpu, job: &Serving) -> Result<Answer, BadValue> {
     let server = Server { machine, gpu, job };
-    let mut layouts = server.those_that_fit_best();
-    // No published run bears out a pipeline under load, so one is taken only past what a fabric joins.
+    let all = server.those_that_fit_best();
+    // No published run bears out a pipeline under load, so one is taken only where a stage cannot
+    // be made wider, or nothing else keeps to the limits on latency.
     let wide_enough = machine.network.ranks.on_a_fabric.min(USUAL_WIDTH);
-    search::prefer(&mut layouts, |layout| {
+    let mut usual = all.clone();
+    search::prefer(&mut usual, |layout| {
         layout.pp == 1 || 2 * layout.width() > wide_enough
     });
-    let cost = |layout, clock: Clock| server.cost(&server.run(layout, clock));
-    let on_pcie = machine.constants.serve.on_pcie;
-    Ok(
-        match search::best(&layouts, &machine.network, on_pcie, cost)? {
-            Some(layout) => Answer::Forecast(Box::new(server.forecast(layout))),
-            None => Answer::TooFewGpus {
-                needed: least_gpus(job.split),
-                usable: server.offered(),
-            },
-        },
-    )
+    let answer = server.best_of(&usual)?;
+    if answer.obstacle() == Some(Obstacle::Latency) && usual.len() < all.len() {
+        return server.best_of(&all);
+    }
+    Ok(answer)
 }
 
 fn least_gpus(split: Split) -> u64 {
@@ -60,11 +56,22 @@ fn least_gpus(split: Split) -> u64 {
 }
 
 impl Server<'_> {
-    fn offered(&self) -> u32 {
-        self.job
-            .split
-            .gpus
-            .unwrap_or(self.machine.network.ranks.count())
+    fn best_of(&self, layouts: &[Layout]) -> Result<Answer, BadValue> {
+        let (machine, split) = (self.machine, self.job.split);
+        let cost = |layout, clock: Clock| self.cost(&self.run(layout, clock));
+        let best = search::best(
+            layouts,
+            &machine.network,
+            machine.constants.serve.on_pcie,
+            cost,
+        )?;
+        Ok(match best {
+            Some(layout) => Answer::Forecast(Box::new(self.forecast(layout))),
+            None => Answer::TooFewGpus {
+                needed: least_gpus(split),
+                usable: machine.offered(split),
+            },
+        })
     }
 
     /// For one engine. The job fits if one request does.
@@ -156,7 +163,10 @@ impl Server<'_> {
     }
 
     fn cost(&self, run: &Run) -> Cost {
-        [self.miss(run), run.tokens.per_second.recip()]
+        Cost {
+            miss: self.miss(run),
+            time: run.tokens.time_for(1.0),
+        }
     }
 
     fn forecast(&self, layout: Layout) -> Forecast {
@@ -176,19 +186,23 @@ impl Server<'_> {
             &job.model,
             &run.load.times,
         );
+        let waiting = job
+            .concurrency
+            .map_or(0, |given| u64::from(given) - run.requests);
+        // A request that waits for room in the cache gets its first token only after another ends.
+        let waits_too_long = waiting > 0 && job.ttft.is_some();
         Forecast {
             figures: Figures::Serve(ServeFigures {
                 layout,
                 concurrency: run.requests,
-                waiting: job
-                    .concurrency
-                    .map_or(0, |given| u64::from(given) - run.requests),
+                waiting,
                 ttft: Estimate::around(run.ttft, spread),
                 tpot: Estimate::around(run.load.tpot, spread),
-                meets_limits: self.miss(&run) == 1.0,
+                meets_limits: self.miss(&run) == 1.0 && !waits_too_long,
             }),
             gpus: layout.gpus(),
-            gpus_offered: self.offered(),
+            gpus_cut_off: 0,
+            gpus_offered: self.machine.offered(self.job.split),
             fit: self.fit(layout, run.requests),
             tokens: Estimate::around(run.tokens, spread),
             times: run.load.times,
@@ -240,7 +254,7 @@ impl Server<'_> {
         };
         let (ranks, offered, precision) = (
             &self.machine.network.ranks,
-            self.offered(),
+            self.machine.offered(self.job.split),
             self.job.precision,
         );
         if fits_if_free(ranks, offered, precision) {

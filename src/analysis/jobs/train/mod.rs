@@ -11,7 +11,7 @@ use super::limit::Trial;
 use super::machine::Machine;
 use super::network::Clock;
 use super::ranks::Ranks;
-use super::search;
+use super::search::{self, Cost};
 use super::times::Times;
 use crate::model::workload::{Precision, Split, Training};
 use crate::units::{BadValue, Estimate, Size, TokenRate};
@@ -31,14 +31,14 @@ pub(super) fn answer(machine: &Machine, gpu: Gpu, job: &Training) -> Result<Answ
     search::prefer(&mut layouts, |layout| {
         job.model.experts.is_none() || layout.ep > 1 || layout.tp == 1
     });
-    let cost = |layout, clock: Clock| [0.0, trainer.times(layout, clock).total().ns];
+    let cost = |layout, clock: Clock| Cost::of(trainer.times(layout, clock).total());
     let on_pcie = machine.constants.train.on_pcie;
     Ok(
         match search::best(&layouts, &machine.network, on_pcie, cost)? {
             Some(layout) => Answer::Forecast(Box::new(trainer.forecast(layout))),
             None => Answer::TooFewGpus {
                 needed: least_gpus(job),
-                usable: trainer.offered(),
+                usable: machine.offered(job.split),
             },
         },
     )
@@ -56,13 +56,6 @@ fn memory(job: &Training, layout: Layout) -> Size {
 }
 
 impl Trainer<'_> {
-    fn offered(&self) -> u32 {
-        self.job
-            .split
-            .gpus
-            .unwrap_or(self.machine.network.ranks.count())
-    }
-
     fn usable_gib(&self) -> f64 {
         self.gpu.memory.gib * self.machine.constants.fixed.usable_memory
     }
@@ -113,7 +106,8 @@ impl Trainer<'_> {
                     .map(|share| share.min(1.0)),
             }),
             gpus: layout.gpus(),
-            gpus_offered: self.offered(),
+            gpus_cut_off: 0,
+            gpus_offered: self.machine.offered(self.job.split),
             fit: self.fit(layout),
             tokens: Estimate::around(rate, spread),
             times,
@@ -158,9 +152,13 @@ impl Trainer<'_> {
             let mut layouts = Layout::all(&free, ranks).into_iter();
             layouts.any(|layout| memory(&free, layout).gib <= self.usable_gib())
         };
-        if fits_if_free(&self.machine.network.ranks, self.offered()) {
+        if fits_if_free(
+            &self.machine.network.ranks,
+            self.machine.offered(self.job.split),
+        ) {
             return Some(Remedy::OtherLayout);
         }
-        self.machine.more_gpus(self.offered(), fits_if_free)
+        self.machine
+            .more_gpus(self.machine.offered(self.job.split), fits_if_free)
     }
 }

@@ -50,7 +50,7 @@ impl Step<'_> {
         times.charge(Cause::Bubble, bubble.total());
         times.charge(Cause::Data, self.traffic_of_a_step(&first, window));
         let updated = self.constants.fixed.optimizer_bytes * first.own_parameters();
-        times.charge(Cause::Memory, self.gpu.to_move(updated));
+        times.charge(Cause::Memory, self.gpu.time_to_move(updated));
         times
     }
 
@@ -76,11 +76,11 @@ impl Step<'_> {
         times.charge(
             Cause::Compute,
             self.gpu
-                .to_compute(operations, self.job.precision.into(), fitted.products),
+                .time_to_compute(operations, self.job.precision.into(), fitted.products),
         );
         times.charge(
             Cause::Memory,
-            self.gpu.to_move(self.element_wise_bytes(stage)),
+            self.gpu.time_to_move(self.element_wise_bytes(stage)),
         );
         let launches = stage.layers * self.passes() / USUAL_PASSES;
         times.charge(
@@ -118,7 +118,7 @@ impl Step<'_> {
                 times.charge(
                     Cause::Compute,
                     self.gpu
-                        .to_compute(operations, Precision::Bf16, fitted.flash),
+                        .time_to_compute(operations, Precision::Bf16, fitted.flash),
                 );
             }
             AttentionKernel::Standard => {
@@ -134,12 +134,12 @@ impl Step<'_> {
                 times.charge(
                     Cause::Compute,
                     self.gpu
-                        .to_compute(operations, Precision::Bf16, fitted.products),
+                        .time_to_compute(operations, Precision::Bf16, fitted.products),
                 );
                 times.charge(
                     Cause::Memory,
                     self.gpu
-                        .to_move(pairs * f64::from(model.heads) * fitted.score_bytes),
+                        .time_to_move(pairs * f64::from(model.heads) * fitted.score_bytes),
                 );
             }
         }
@@ -170,11 +170,12 @@ impl Step<'_> {
         times.charge(
             Cause::Compute,
             self.gpu
-                .to_compute(operations, Precision::Bf16, self.constants.train.products),
+                .time_to_compute(operations, Precision::Bf16, self.constants.train.products),
         );
         times.charge(
             Cause::Memory,
-            self.gpu.to_move(self.constants.fixed.logit_bytes * logits),
+            self.gpu
+                .time_to_move(self.constants.fixed.logit_bytes * logits),
         );
         times
     }

@@ -14,7 +14,7 @@ use crate::units::BadValue;
 named_enum!(Figure, "figure of a workload" {
     Tokens = "tokens_per_s",
     TokensPerGpu = "tokens_per_s_per_gpu",
-    Memory = "memory",
+
     StepTime = "step_time",
     Mfu = "mfu",
     Ttft = "ttft",
@@ -41,8 +41,7 @@ impl JobTerm {
             .iter()
             .find(|job| job.id.eq_ignore_ascii_case(selector))
         else {
-            // Memory is a device's key too.
-            if Figure::from_name(key).is_ok_and(|figure| figure != Figure::Memory) {
+            if Figure::from_name(key).is_ok() {
                 let error = BadValue::unknown("workload", selector, jobs.iter().map(|job| &job.id));
                 return Err(if jobs.is_empty() {
                     error.help("describe it in a [[workload]] table of the spec")
@@ -73,13 +72,15 @@ impl JobTerm {
         match self.figure {
             Figure::Tokens | Figure::TokensPerGpu | Figure::Mfu | Figure::Concurrency => Unit::NONE,
             Figure::StepTime | Figure::Ttft | Figure::Tpot => Unit::LATENCY,
-            Figure::Memory => Unit::SIZE,
         }
     }
 
     /// Why the job cannot be done there at all, which fails every line about it.
     pub fn obstacle(&self, answers: &Answers) -> Option<Obstacle> {
-        answers.get(&self.job).ok()?.obstacle()
+        let answer = answers.get(&self.job).ok()?;
+        let waits =
+            self.figure == Figure::Ttft && answer.forecast().is_some_and(Forecast::has_a_queue);
+        answer.obstacle().or(waits.then_some(Obstacle::Queue))
     }
 
     pub fn limiting_link(&self, answers: &Answers) -> Option<Bottleneck> {
@@ -122,7 +123,7 @@ impl JobTerm {
             (Figure::StepTime, _) => time(Quantity::StepTime),
             (Figure::Ttft, _) => time(Quantity::Ttft),
             (Figure::Tpot, _) => time(Quantity::Tpot),
-            (Figure::Memory, _) => Some(forecast.fit.memory.expected.gib),
+
             (Figure::Mfu, Figures::Train(figures)) => Some(figures.mfu.expected),
             (Figure::Concurrency, Figures::Serve(figures)) => Some(figures.concurrency as f64),
             _ => None,

@@ -18,7 +18,7 @@ pub struct Baseline<'a> {
     analyzer: &'a Analyzer,
     findings: Vec<Finding>,
     yardstick: Yardstick,
-    jobs: JobBaseline,
+    pub jobs: JobBaseline,
 }
 
 impl<'a> Baseline<'a> {

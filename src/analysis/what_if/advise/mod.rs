@@ -28,6 +28,8 @@ pub struct Advice {
     pub yardstick: Yardstick,
     /// The jobs of a spec decide, and the bandwidths only explain.
     pub is_by_jobs: bool,
+    /// Whether the system can do any of them as it is.
+    pub does_a_job: bool,
     /// Of the trials' costs.
     pub currency: Option<String>,
     /// By their verdict, and then the largest gain first.
@@ -105,6 +107,7 @@ pub fn advise(
     Ok(Advice {
         yardstick,
         is_by_jobs: !jobs.is_empty(),
+        does_a_job: baseline.jobs.can_do_any(),
         currency: analyzer.system().header.currency.clone(),
         helpful,
         useless,
