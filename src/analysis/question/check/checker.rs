@@ -31,6 +31,10 @@ impl<'a> Checker<'a> {
         })
     }
 
+    pub fn job_count(&self) -> usize {
+        self.spec.jobs.len()
+    }
+
     /// What `check` says of the system. It computes only the metrics that it needs.
     pub fn check(&self, label: &str, analyzer: &Analyzer) -> Result<SystemCheck, Error> {
         let system = analyzer.system();

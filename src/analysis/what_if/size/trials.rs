@@ -12,6 +12,8 @@ use crate::model::refine::FastMap;
 const WORK_OF_A_DESIGN: usize = 150;
 /// Checking a design takes so many times the work of building it.
 const WORK_OF_A_CHECK: usize = 3;
+/// What the search for one job's layout adds to a check.
+const WORK_OF_A_JOB: usize = 3000;
 
 pub struct Wiring {
     pub family: usize,
@@ -129,7 +131,8 @@ impl<'a> Trials<'a> {
     /// It also keeps the best and the nearest up to date.
     fn check_anew(&mut self, point: Point) -> Option<Vec<Miss>> {
         let analyzer = self.build(point)?;
-        self.work += WORK_OF_A_CHECK * self.work_of(point);
+        self.work +=
+            WORK_OF_A_CHECK * self.work_of(point) + WORK_OF_A_JOB * self.checker.job_count();
         let hopeless = self.family(point.0).hopeless.clone();
         let has_hope = |miss: &Miss| hopeless.iter().all(|it| it.line != miss.line);
         let mut misses = Miss::among(&self.checker.requirements(&analyzer).ok()?);
