@@ -23,6 +23,23 @@ pub const LOG_BYTES: Limit = Limit {
     most: 128 << 20,
     of: "bytes in a log",
 };
+pub const DUMP_BYTES: Limit = Limit {
+    most: 256 << 20,
+    of: "bytes in a fabric dump or cable plan",
+};
+pub const DUMP_CABLES: Limit = Limit {
+    most: 1_000_000,
+    of: "cables in a fabric dump or cable plan",
+};
+pub const DUMP_DEVICES: Limit = Limit {
+    most: 500_000,
+    of: "switches and adapters in a fabric dump",
+};
+/// A director that shows as one switch has thousands.
+pub const DUMP_PORTS: Limit = Limit {
+    most: 4096,
+    of: "cables on one switch or adapter of a fabric dump",
+};
 pub const MEASUREMENTS: Limit = Limit {
     most: 100_000,
     of: "figures in the logs",

@@ -7,6 +7,7 @@ pub mod capture;
 mod change;
 mod directory;
 mod edit;
+pub mod fabric;
 mod fields;
 mod keys;
 pub mod limits;

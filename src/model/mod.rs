@@ -6,6 +6,7 @@ mod cable;
 mod cable_index;
 mod device;
 mod device_ref;
+pub mod fabric;
 mod fold;
 mod gaps;
 mod graph;

@@ -1,10 +1,12 @@
 //! Names with ranges, such as `gpu[0-3,6]`: expanding, matching and writing them.
 
+mod natural;
 mod nearest;
 mod pattern;
 
 use itertools::Itertools;
 
+pub use natural::natural_order;
 pub use nearest::nearest;
 pub use pattern::{Pattern, expand};
 
