@@ -8,6 +8,7 @@ use clap::Args;
 
 use super::choices::one_of;
 use super::output::warn;
+use crate::input::cabled::HostRule;
 use crate::input::prices::PriceList;
 use crate::input::spec::Spec;
 use crate::input::{Action, Edit, Error, Loader, Plan, capture, limits, source};
@@ -85,7 +86,23 @@ pub struct Reading {
     #[arg(long, value_name = "CAPTURE")]
     with: Vec<PathBuf>,
     #[command(flatten)]
+    hosts: Hosts,
+    #[command(flatten)]
     pricing: Pricing,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Fabric dumps")]
+pub struct Hosts {
+    /// What is inside a dump's hosts: dgx-h100, or 'gpu-a*=node.toml' for some of them
+    #[arg(long, value_name = "[GLOB=]SYSTEM")]
+    hosts: Vec<String>,
+}
+
+impl Hosts {
+    pub fn rules(&self) -> Vec<HostRule> {
+        self.hosts.iter().map(|text| text.as_str().into()).collect()
+    }
 }
 
 #[derive(Debug, Args)]
@@ -131,6 +148,7 @@ impl Reading {
 
     fn load(&self, name: &str, loader: &mut Loader) -> Result<Plan, Error> {
         loader.hints = self.hints.hints();
+        loader.hosts = self.hosts.rules();
         for path in &self.with {
             loader
                 .companions
@@ -151,17 +169,29 @@ impl Reading {
     }
 
     pub fn plan(&self, name: &str) -> Result<Plan, Error> {
-        self.edits.apply(self.unedited(name)?)
+        with_insides(self.edits.apply(self.unedited(name)?)?)
     }
 
-    pub fn system(&self, name: &str) -> Result<System, Error> {
-        self.plan(name)?.build()
+    /// For commands that have an answer also where a dump's hosts are unknown.
+    pub fn system_or_bare_fabric(&self, name: &str) -> Result<System, Error> {
+        self.edits.apply(self.unedited(name)?)?.build()
     }
+}
+
+fn with_insides(plan: Plan) -> Result<Plan, Error> {
+    let Some(dumped) = plan.dumped.as_ref().filter(|it| !it.has_insides) else {
+        return Ok(plan);
+    };
+    let error = BadValue::new(format!(
+        "`{}` is a fabric dump, which shows no GPUs",
+        dumped.fabric.source.name
+    ));
+    Err(error.help("say what is inside its hosts, as in --hosts dgx-h100; `topo fabric` needs no more than the dump").into())
 }
 
 #[derive(Debug, Args)]
 pub struct Subject {
-    /// A TOML file, a built-in (`topo list`), a capture, or - for standard input
+    /// A TOML file, a built-in (`topo list`), a capture, a fabric dump, or - for standard input
     #[arg(value_name = "SYSTEM")]
     pub name: String,
     #[command(flatten)]
@@ -170,18 +200,31 @@ pub struct Subject {
 
 impl Subject {
     pub fn plan(&self) -> Result<Plan, Error> {
-        self.reading.plan(&self.name)
+        self.plan_by(&mut Loader::default())
     }
 
     /// As [`Subject::plan`], by a loader that is already set up.
     pub fn plan_by(&self, loader: &mut Loader) -> Result<Plan, Error> {
-        self.reading
-            .edits
-            .apply(self.reading.load(&self.name, loader)?)
+        with_insides(self.edited(loader)?)
     }
 
     pub fn system(&self) -> Result<System, Error> {
-        self.reading.system(&self.name)
+        self.plan()?.build()
+    }
+
+    pub fn system_or_bare_fabric(&self) -> Result<System, Error> {
+        self.edited(&mut Loader::default())?.build()
+    }
+
+    fn edited(&self, loader: &mut Loader) -> Result<Plan, Error> {
+        let plan = self.reading.load(&self.name, loader)?;
+        if !loader.hosts.is_empty() {
+            warn(&format!(
+                "`{}` is no fabric dump, so --hosts does not apply to it",
+                self.name
+            ));
+        }
+        self.reading.edits.apply(plan)
     }
 }
 

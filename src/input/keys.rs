@@ -7,7 +7,7 @@ pub const STRUCTURE_KEYS: [&str; 12] = [
     "network", "waive",
 ];
 
-pub const NODE_KEYS: [&str; 2] = ["id", "topology"];
+pub const NODE_KEYS: [&str; 3] = ["id", "topology", "adapters"];
 pub const WAIVER_KEYS: [&str; 3] = ["rule", "devices", "reason"];
 pub const PARTS_FILE_KEYS: [&str; 2] = ["format", "part"];
 

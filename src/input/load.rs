@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::cabled::{self, Cabled, HostRule, Inside};
 use super::fields::Word;
-use super::{Error, Plan, capture, limits, sniff, source, topology};
+use super::{Error, Plan, capture, fabric, limits, sniff, source, topology};
 use crate::catalog::builtins::{self, Builtin};
 use crate::model::Source;
 use crate::units::{BadValue, names};
@@ -19,7 +20,9 @@ pub struct Loader {
     pub has_taken_likely_gpu: bool,
     /// More captures of the same machine.
     pub companions: Vec<Arc<Source>>,
-    /// What the captures that were read disagree on.
+    /// What is inside the hosts of a fabric dump.
+    pub hosts: Vec<HostRule>,
+    /// What the captures that were read disagree on, and what was left out of a dump.
     pub conflicts: Vec<String>,
     /// Whether any capture was read.
     pub has_imported: bool,
@@ -53,14 +56,16 @@ impl Loader {
             .map(Arc::unwrap_or_clone)
     }
 
-    /// Reads a topology file or a capture.
+    /// Reads a topology file, a capture or a fabric dump.
     pub fn read(&mut self, source: &Arc<Source>) -> Result<Plan, Error> {
         // A stated format is that of the outermost file alone.
         if self.hints.format.is_some() && self.open.len() <= 1 {
             return self.read_capture(source);
         }
         let text = &source.text;
-        if sniff::looks_like_toml(text) {
+        if fabric::is_dump(text) {
+            self.read_dump(source)
+        } else if sniff::looks_like_toml(text) {
             topology::read(source, self)
         } else if !capture::Format::all_in(text).is_empty() {
             self.read_capture(source)
@@ -69,6 +74,32 @@ impl Loader {
         } else {
             Err(capture::unknown_format(source).into())
         }
+    }
+
+    /// The dump as a cluster file.
+    pub fn describe_dump(&mut self, source: &Arc<Source>) -> Result<Cabled, Error> {
+        let mut insides = Vec::new();
+        // Taken, so that a dump which is given as a host gets none of its own.
+        for rule in std::mem::take(&mut self.hosts) {
+            let path = Path::new(&rule.system);
+            // The file may be written to another folder.
+            let file = path.canonicalize().ok().filter(|it| it.is_file());
+            insides.push(Inside {
+                plan: Arc::new(self.system(&rule.system)?),
+                topology: file.map_or(rule.system, |file| file.to_string_lossy().into_owned()),
+                glob: rule.glob,
+            });
+        }
+        Ok(cabled::describe(fabric::read(source)?, &insides)?)
+    }
+
+    fn read_dump(&mut self, source: &Arc<Source>) -> Result<Plan, Error> {
+        let cabled = self.describe_dump(source)?;
+        self.conflicts.extend(cabled.warnings);
+        let name = format!("{}, as imported", source.name);
+        let mut plan = topology::read(&source::from_text(&name, &cabled.toml), self)?;
+        plan.dumped = Some(Arc::new(cabled.dumped));
+        Ok(plan)
     }
 
     fn read_capture(&mut self, source: &Arc<Source>) -> Result<Plan, Error> {

@@ -3,6 +3,7 @@
 
 mod apply;
 mod build;
+pub mod cabled;
 pub mod capture;
 mod change;
 mod directory;

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::indexes::Indexes;
-use super::{Article, Cable, Device, End, Kind, Layout, Link, NodeId, Place, Prices, Transport};
+use super::{
+    Article, Cable, Device, Dumped, End, Kind, Layout, Link, NodeId, Place, Prices, Transport,
+};
 use crate::units::{BadValue, Bandwidth};
 
 #[derive(Debug, Clone)]
@@ -124,6 +126,7 @@ pub struct System {
     /// All of it, as it is bought.
     pub goods: Article,
     pub prices: Arc<Prices>,
+    pub dumped: Option<Arc<Dumped>>,
     /// Off only to test that symmetry changes no result.
     pub use_symmetry: bool,
     pub indexes: Indexes,

@@ -33,6 +33,7 @@ pub mod picture;
 pub mod place;
 pub mod schema;
 pub mod size;
+pub mod slurm;
 pub mod starter;
 #[cfg(feature = "cli")]
 pub mod text;

@@ -8,7 +8,8 @@ use super::change::shell_word;
 use super::document::{Column, Document, Table};
 use super::units::{ASSUMED_MEANING, marked, times};
 use crate::analysis::figures::collective::LimitedRate;
-use crate::analysis::question::place::{Aspect, Avoided, Choice, Launch, Placement};
+use crate::analysis::question::place::{Aspect, Avoided, Choice, Hosts, Launch, Placement};
+use crate::units::number::counted;
 use crate::units::{Bandwidth, names};
 
 pub const DEVICE_ORDER: &str = "PCI_BUS_ID";
@@ -16,6 +17,9 @@ pub const DEVICE_ORDER: &str = "PCI_BUS_ID";
 const SHOWN_AT_EACH_END: usize = 4;
 
 pub fn document(placement: &Placement, units: Units) -> Document {
+    if let Some(hosts) = &placement.hosts {
+        return of_hosts(hosts, placement.best(), units);
+    }
     let launch = &placement.best().launch;
     let mut document = Document::default();
     document.lead(headline(placement, units));
@@ -40,6 +44,38 @@ pub fn document(placement: &Placement, units: Units) -> Document {
             "There are too many sets to try them all, so only runs of neighbouring GPUs were.",
         );
     }
+    document
+}
+
+fn of_hosts(hosts: &Hosts, choice: &Choice, units: Units) -> Document {
+    let mut lead = format!("Take these {}", counted(hosts.taken.len(), "host"));
+    if let Some(leaves) = hosts.leaves {
+        lead += &format!(", under {}", counted(leaves, "switch"));
+    }
+    if let Some(rate) = &choice.all_reduce {
+        lead += &format!(
+            ". An all-reduce on them gets {}",
+            busbw_in_words(rate, units)
+        );
+    }
+    let mut document = Document::default();
+    document.lead(lead + ".");
+    let list = shell_word(&names::host_list(&hosts.taken));
+    document.code(format!(
+        "srun --nodes={} --nodelist={list} YOUR_COMMAND",
+        hosts.taken.len()
+    ));
+    if !hosts.taken_with_a_fault.is_empty() {
+        let faulty = names::summary(&hosts.taken_with_a_fault);
+        document.text(format!("The sound hosts are too few, so that takes {faulty} too; `topo check` says what is wrong there."));
+    }
+    for (rule, avoided) in &hosts.avoided {
+        document.text(format!(
+            "Left out for `{rule}`: {}.",
+            names::summary(avoided)
+        ));
+    }
+    document.aside(footnotes([choice.certainty()]));
     document
 }
 

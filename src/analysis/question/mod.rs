@@ -10,6 +10,7 @@ pub mod job;
 pub mod limits;
 pub mod load;
 pub mod matrix;
+pub mod neighbours;
 pub mod outline;
 pub mod overview;
 pub mod path;

@@ -73,7 +73,7 @@ impl Diff {
                 labels(names),
                 names
                     .iter()
-                    .map(|name| self.reading.system(name))
+                    .map(|name| self.reading.system_or_bare_fabric(name))
                     .collect::<Result<_, _>>()?,
             ),
         };

@@ -1,6 +1,7 @@
 //! Commands that bring a machine in, or write one out.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -8,20 +9,21 @@ use clap::Args;
 
 use crate::cli::Status;
 use crate::cli::choices::one_of;
-use crate::cli::options::{CaptureHints, Subject};
+use crate::cli::options::{CaptureHints, Hosts, Subject};
 use crate::cli::output::{Destination, warn};
 use crate::input::capture::{self, Imported, discover};
-use crate::input::{Loader, limits, source};
-use crate::model::{Gap, named_enum};
-use crate::report::nccl_xml;
+use crate::input::{Loader, fabric, limits, source};
+use crate::model::{Gap, Source, named_enum};
+use crate::report::{nccl_xml, slurm};
 use crate::units::names;
 
-/// Turn what a machine printed into a TOML file; several captures of one machine merge
+/// Turn what a machine or a fabric printed into a TOML file; several captures of one machine merge
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   topo import matrix.txt --gpu h100-sxm
   topo import lspci.txt matrix.txt ibstat.txt -o node.toml
-  sudo lspci -vvv | topo import -")]
+  sudo lspci -vvv | topo import -
+  topo import ibnetdiscover.txt --hosts dgx-h100 -o cluster.toml")]
 pub struct Import {
     /// Files, or - for standard input
     #[arg(value_name = "CAPTURE", required = true)]
@@ -30,6 +32,8 @@ pub struct Import {
     destination: Destination,
     #[command(flatten)]
     hints: CaptureHints,
+    #[command(flatten)]
+    hosts: Hosts,
 }
 
 impl Import {
@@ -38,8 +42,26 @@ impl Import {
         for path in &self.captures {
             sources.push(source::read(path, limits::FILE_BYTES)?);
         }
+        if let [dump] = &sources[..]
+            && fabric::is_dump(&dump.text)
+        {
+            return self.write_cluster(dump);
+        }
         let imported = capture::import(&sources, &self.hints.hints())?;
         write(&imported, &self.destination)
+    }
+
+    fn write_cluster(&self, dump: &Arc<Source>) -> Result<Status> {
+        let mut loader = Loader::default();
+        loader.hosts = self.hosts.rules();
+        let cabled = loader.describe_dump(dump)?;
+        loader
+            .read(&source::from_text("the import", &cabled.toml))?
+            .build()?;
+        for warning in &cabled.warnings {
+            warn(warning);
+        }
+        self.destination.write(&cabled.toml)
     }
 }
 
@@ -95,13 +117,14 @@ fn comment_on(gaps: &[Gap]) -> String {
     comment
 }
 
-named_enum!(ExportFormat, "format" { NcclXml = "nccl-xml" });
+named_enum!(ExportFormat, "format" { NcclXml = "nccl-xml", Slurm = "slurm" });
 
-/// Write a system for another tool: an NCCL_TOPO_FILE
+/// Write a system for another tool: an NCCL_TOPO_FILE, or Slurm's topology.conf
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   topo export node.toml --format nccl-xml -o topo.xml
-  topo export hgx-h100 --set gpu0.address=0001:00:00.0")]
+  topo export hgx-h100 --set gpu0.address=0001:00:00.0
+  topo export fabric.txt --format slurm -o topology.conf")]
 pub struct Export {
     /// What to write
     #[arg(long, value_parser = one_of::<ExportFormat>(), ignore_case = true)]
@@ -115,9 +138,16 @@ pub struct Export {
 
 impl Export {
     pub fn run(self) -> Result<Status> {
-        let export = match self.format {
-            ExportFormat::NcclXml => nccl_xml::export(&self.subject.system()?)?,
-        };
+        match self.format {
+            ExportFormat::NcclXml => self.write_nccl_xml(),
+            ExportFormat::Slurm => self.destination.write(&slurm::topology_conf(
+                &self.subject.system_or_bare_fabric()?,
+            )?),
+        }
+    }
+
+    fn write_nccl_xml(&self) -> Result<Status> {
+        let export = nccl_xml::export(&self.subject.system()?)?;
         if !export.invented.is_empty() {
             warn(&format!(
                 "the bus ids of {} are made up, and NCCL matches devices by bus id: give \

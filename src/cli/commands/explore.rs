@@ -31,7 +31,7 @@ pub struct Analyze {
 
 impl Analyze {
     pub fn run(self) -> Result<Status> {
-        let system = self.subject.system()?;
+        let system = self.subject.system_or_bare_fabric()?;
         let overview = with_spinner(|| overview::overview(&system)).waived()?;
         self.output.print(
             || report::analyze::document(&overview, self.output.units),

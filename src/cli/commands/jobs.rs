@@ -92,14 +92,15 @@ impl Collective {
     }
 }
 
-/// Rank the sets of GPUs for a job, and print the lines that select the best
+/// Choose the GPUs or the hosts for a job, and print the lines that select them
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   topo place dgx-1-v100 --count 4
-  topo place node.xml --count 2 --fail 'gpu[0-3]'     leave out GPUs that are taken")]
+  topo place node.xml --count 2 --fail 'gpu[0-3]'     leave out GPUs that are taken
+  topo place fabric.txt --hosts dgx-h100 --count 256")]
 pub struct Place {
     /// How many GPUs the job needs
-    #[arg(long, value_name = "K")]
+    #[arg(long, value_name = "K", visible_alias = "gpus")]
     count: usize,
     /// In a cluster, the node to choose from [default: the first]
     #[arg(long, value_name = "NAME")]
@@ -114,8 +115,13 @@ impl Place {
     pub fn run(self) -> Result<Status> {
         let system = self.subject.system()?;
         let node = node_named(&system, self.node.as_deref())?;
-        let placement =
-            with_progress(|progress| place::place(&system, node, self.count, progress))?;
+        let on_hosts = match self.node {
+            Some(_) => None,
+            None => with_spinner(|| place::place_on_hosts(&system, self.count)),
+        };
+        let placement = on_hosts.unwrap_or_else(|| {
+            with_progress(|progress| place::place(&system, node, self.count, progress))
+        })?;
         self.output.print(
             || report::place::document(&placement, self.output.units),
             || json::place::Placement::from(&placement),

@@ -55,7 +55,7 @@ impl Check {
         let systems = self
             .systems
             .iter()
-            .map(|name| self.reading.system(name))
+            .map(|name| self.reading.system_or_bare_fabric(name))
             .collect::<Result<Vec<_>, _>>()?;
         let check = check::check(
             &self

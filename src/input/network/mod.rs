@@ -12,6 +12,8 @@ use itertools::Itertools;
 
 pub use ideal::keep_ports_of_removed_cables;
 
+pub use ports::is_compute_nic;
+
 use super::plan::DevicePlan;
 use super::{Error, Plan, Problem};
 use crate::model::refine::FastSet;

@@ -21,7 +21,7 @@ use super::parts::PartLibrary;
 use super::selector::{IdIndex, Selector};
 use crate::catalog::parts::Part;
 use crate::model::refine::FastMap;
-use crate::model::{End, Key, Kind, LinkLayer, NodeId, Prices, Settings, Value, Waiver};
+use crate::model::{Dumped, End, Key, Kind, LinkLayer, NodeId, Prices, Settings, Value, Waiver};
 use crate::units::{BadValue, Money};
 use links::Cables;
 use networks::NestedNetwork;
@@ -59,6 +59,7 @@ pub struct Plan {
     pub parts: PartLibrary,
     /// For what has no price in its own file.
     pub prices: Arc<Prices>,
+    pub dumped: Option<Arc<Dumped>>,
     /// Its totals and counts are filled in by [`Plan::as_product`].
     pub(super) product: Product,
     pub(super) reading: AssumedRates,
@@ -93,6 +94,17 @@ impl Plan {
 
             network: None,
         }]);
+        plan
+    }
+
+    /// A host of which only the network adapters are known.
+    pub(super) fn of_adapters(count: u32) -> Self {
+        let nic = |number| Arc::new(DevicePlan::new(format!("nic{number}"), Kind::Nic));
+        let mut plan = Self::of_machine(NodePlan {
+            devices: (0..count).map(nic).collect(),
+            ..NodePlan::default()
+        });
+        plan.set_name("host");
         plan
     }
 

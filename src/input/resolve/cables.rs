@@ -46,7 +46,7 @@ pub fn add(
         };
         // Every generated cable has a generated switch at its second end.
         if plan.device_at(cable.b).origin == Origin::Described {
-            described.push(pair_of(cable));
+            described.push((pair_of(cable), kind_of(&resolver.link_type(link))));
         }
         let links = ports.entry(link).or_insert_with(|| {
             links_of_ports(resolver, link, [a, b].map(|end| system.device_at(end)))
@@ -89,9 +89,15 @@ fn pair_of(cable: &CablePlan) -> u128 {
     u128::from(a.min(b)) << 64 | u128::from(a.max(b))
 }
 
-fn check_none_repeats(plan: &Plan, mut pairs: Vec<u128>) -> Result<(), Problem> {
-    pairs.sort_unstable();
-    let Some((repeated, _)) = pairs.into_iter().tuple_windows().find(|(a, b)| a == b) else {
+/// Parallel network cables may differ, as when one has trained low. Other links between two ends
+/// are all of one kind.
+fn kind_of(link: &Link) -> Option<u64> {
+    (link.layer == LinkLayer::Network).then_some(link.fingerprint)
+}
+
+fn check_none_repeats(plan: &Plan, mut links: Vec<(u128, Option<u64>)>) -> Result<(), Problem> {
+    links.sort_unstable();
+    let Some(((repeated, _), _)) = links.into_iter().tuple_windows().find(|(a, b)| a == b) else {
         return Ok(());
     };
     let is_one = |cable: &&CablePlan| pair_of(cable) == repeated && !plan.is_removed(cable);

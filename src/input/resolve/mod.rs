@@ -27,6 +27,7 @@ pub fn system(plan: &Plan, network: NetworkSummary, failed: Failed) -> Result<Sy
         failed,
         goods: Article::default(),
         prices: plan.prices.clone(),
+        dumped: plan.dumped.clone(),
         use_symmetry: true,
         indexes: Indexes::default(),
     };

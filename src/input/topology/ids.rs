@@ -27,7 +27,7 @@ pub fn expand(word: &Word, limit: Limit) -> Result<Vec<String>, Problem> {
     }
 }
 
-fn is_valid(id: &str) -> bool {
+pub fn is_valid(id: &str) -> bool {
     id.starts_with(|c: char| c.is_ascii_alphabetic())
         && id
             .chars()

@@ -8,6 +8,7 @@ mod waivers;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use ids::is_valid as is_valid_id;
 pub use waivers::waivers;
 
 use super::edit::{Action, Edit, Request};

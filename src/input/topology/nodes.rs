@@ -37,7 +37,7 @@ pub fn read(
                 return Err(ids::defined_twice(name, &id).into());
             }
         }
-        let mut inner = files.referenced(&table.required("topology")?, "topology")?;
+        let mut inner = inside(&table, files, errors)?;
         let totals = table.only_settings(&TOTAL_KEYS, errors);
         if totals.iter().next().is_some() {
             Arc::make_mut(&mut inner).set_header(&totals);
@@ -50,6 +50,22 @@ pub fn read(
         plan.nest(names.into_iter(), &inner);
     }
     Ok(())
+}
+
+/// What each of the table's nodes holds.
+fn inside(table: &Fields, files: &mut dyn Files, errors: &mut Error) -> Result<Arc<Plan>, Error> {
+    let Some(adapters) = table.word("adapters", errors) else {
+        return files.referenced(&table.required("topology")?, "topology");
+    };
+    if table.get("topology").is_some() {
+        let error = BadValue::new("a node has either a `topology` or a number of `adapters`");
+        return Err(error.at(&adapters.place).into());
+    }
+    let count = adapters.parse(|text| match text.parse() {
+        Ok(count @ 1..) => limits::NODE_DEVICES.check(count as usize).map(|()| count),
+        _ => Err(BadValue::new("`adapters` is a whole number, from 1")),
+    })?;
+    Ok(Arc::new(Plan::of_adapters(count)))
 }
 
 /// `r1` for the node `r1/t3`, in lower case.

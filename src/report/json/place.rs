@@ -6,10 +6,11 @@ use serde::Serialize;
 use super::bound::Bound;
 use super::figure::Figure;
 use crate::analysis::question::place;
-use crate::model::Named;
+use crate::model::{DeviceRef, Named};
 use crate::report::place::{DEVICE_ORDER, nic_list, visible_devices};
+use crate::units::names;
 
-/// The sets of GPUs that a job could take in one node.
+/// The sets of GPUs that a job could take in one node, or its hosts in a cluster.
 #[derive(Serialize, JsonSchema)]
 pub struct Placement {
     /// The first of `ranks`.
@@ -24,6 +25,15 @@ pub struct Placement {
     bound: Option<Bound>,
     /// GPUs outside the best set that are weaker than any in it.
     avoided: Vec<Avoided>,
+    /// Only for a job that is larger than one node.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hosts: Option<Vec<String>>,
+    /// The same, as Slurm takes them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    host_list: Option<String>,
+    /// The hosts that were left out for a fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    avoided_hosts: Option<Vec<String>>,
 }
 
 /// GPUs with one weakness.
@@ -67,7 +77,11 @@ struct Environment {
 
 impl From<&place::Placement> for Placement {
     fn from(placement: &place::Placement) -> Self {
+        let hosts = placement.hosts.as_ref();
         Self {
+            hosts: hosts.map(|it| it.taken.clone()),
+            host_list: hosts.map(|it| names::host_list(&it.taken)),
+            avoided_hosts: hosts.map(|it| it.avoided.values().flatten().cloned().collect()),
             best: Choice::from(placement.best()),
             worst: Choice::from(placement.worst()),
             ranks: placement.choices.iter().map(Choice::from).collect(),
@@ -89,8 +103,19 @@ impl From<&place::Avoided> for Avoided {
 
 impl From<&place::Choice> for Choice {
     fn from(choice: &place::Choice) -> Self {
+        let spans_nodes = choice
+            .gpus
+            .iter()
+            .any(|gpu| gpu.node_name != choice.gpus[0].node_name);
+        let name = |gpu: &DeviceRef| {
+            if spans_nodes {
+                gpu.to_string()
+            } else {
+                gpu.id().to_owned()
+            }
+        };
         Self {
-            gpus: choice.gpus.iter().map(|gpu| gpu.id().to_owned()).collect(),
+            gpus: choice.gpus.iter().map(name).collect(),
             sets: choice.sets,
             busbw: choice.all_reduce.as_ref().map(|rate| rate.figure.into()),
             assumed: choice.certainty().assumed,

@@ -21,6 +21,7 @@ pub fn structure_doc(name: &str) -> Option<&'static str> {
         "remove" => "Devices or links to take out.",
         "fail" => "Devices or links that have failed.",
         "topology" => "The built-in, file or capture that describes each of these nodes.",
+        "adapters" => "In place of `topology`: so many NICs, in a host of which no more is known.",
         "from" => "One side: a device, a range or a list.",
         "to" => "The other side. The longer side is spread evenly over the shorter.",
         "pattern" => "`all` joins each of one side to each of the other; `spread` is the default.",

@@ -1,11 +1,13 @@
 //! Names with ranges, such as `gpu[0-3,6]`: expanding, matching and writing them.
 
+mod host_list;
 mod natural;
 mod nearest;
 mod pattern;
 
 use itertools::Itertools;
 
+pub use host_list::host_list;
 pub use natural::natural_order;
 pub use nearest::nearest;
 pub use pattern::{Pattern, expand};

@@ -1,5 +1,6 @@
-//! Which GPUs of a node a job should take.
+//! Which GPUs of a node a job should take, or which hosts of a cluster.
 
+mod hosts;
 mod launch;
 mod strength;
 
@@ -7,6 +8,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+pub use hosts::Hosts;
 pub use launch::Launch;
 use strength::Strengths;
 pub use strength::{Aspect, Avoided};
@@ -32,6 +34,8 @@ pub struct Placement {
     pub avoided: Vec<Avoided>,
     /// Of the search: "at least" where a set that was not tried may be better.
     pub certainty: Certainty,
+    /// For a job that is larger than one node.
+    pub hosts: Option<Hosts>,
 }
 
 /// Sets of GPUs that get the same all-reduce, and the one of them to take.
@@ -92,6 +96,16 @@ struct Ranked<'a> {
     choice: Choice,
 }
 
+/// For a job that no one node of a cluster holds.
+pub fn place_on_hosts(system: &System, count: usize) -> Option<Result<Placement, BadValue>> {
+    let gpus = system
+        .kinds
+        .iter()
+        .map(|kind| kind.working(Kind::Gpu).count());
+    let spans_nodes = system.is_cluster() && gpus.max() < Some(count);
+    spans_nodes.then(|| hosts::place(system, count))
+}
+
 /// `progress` hears how many of how many kinds of set have been tried.
 pub fn place(
     system: &System,
@@ -104,9 +118,8 @@ pub fn place(
     if count == 0 || count > gpus.len() {
         let most = gpus.len();
         let message = format!("--count must be from 1 to the node's {most} working GPUs");
-        return Err(
-            BadValue::new(message).help("for a job across nodes, use `topo collective --gpus`")
-        );
+        return Err(BadValue::new(message)
+            .help("for a job across nodes, give a cluster or --nodes N, and no --node"));
     }
     check_fabric_is_known(system)?;
 
@@ -135,6 +148,7 @@ pub fn place(
     Ok(Placement {
         avoided: strengths.weaker_than(graph, ranked[0].set),
         choices: best_of_each_all_reduce(&ranked),
+        hosts: None,
         certainty,
     })
 }

@@ -1,0 +1,76 @@
+//! Writes a fabric dump, with what is inside its hosts, as a cluster file. That is then read like
+//! any other, so a dump and its import cannot disagree.
+
+mod ids;
+mod insides;
+mod machines;
+mod plugs;
+mod text;
+
+use crate::model::Dumped;
+use crate::model::fabric::Fabric;
+use crate::units::{BadValue, names};
+use ids::Ids;
+pub use insides::{HostRule, Inside};
+
+pub struct Cabled {
+    pub toml: String,
+    pub dumped: Dumped,
+    /// What a user should know of how the hosts were matched.
+    pub warnings: Vec<String>,
+}
+
+/// Without `insides`, every host is its adapters alone. With them, other hosts are left out.
+pub fn describe(fabric: Fabric, insides: &[Inside]) -> Result<Cabled, BadValue> {
+    let all = machines::in_a_schedulers_order(&fabric);
+    if all.is_empty() {
+        return Err(BadValue::new(format!(
+            "`{}` shows no cable to any host",
+            fabric.source.name
+        )));
+    }
+    let matched = insides::assign(&fabric, &all, insides)?;
+    let mut warnings = Vec::from_iter(matched.warning());
+    if fabric.seems_truncated() {
+        warnings.push(format!(
+            "`{}` seems to be cut short, so figures may be too low; `topo fabric` says where",
+            fabric.source.name
+        ));
+    }
+    let mut ids = Ids::default();
+    let nodes = plugs::nodes(&fabric, &matched.hosts, &mut ids)?;
+    let crowded = Vec::from_iter(
+        nodes
+            .iter()
+            .filter(|it| it.has_spare_adapters)
+            .map(|it| &it.host),
+    );
+    if !crowded.is_empty() {
+        warnings.push(format!(
+            "{}: more adapters than the system has compute NICs, so only the fastest are taken",
+            names::summary(&crowded)
+        ));
+    }
+    let switches = Vec::from_iter(
+        fabric
+            .switches
+            .iter()
+            .map(|it| ids.fresh(&it.name, "switch")),
+    );
+    let toml = text::cluster_file(&fabric, &nodes, &switches);
+    let switch_names = fabric.switches.iter().map(|switch| switch.name.clone());
+    let dumped = Dumped {
+        host_names: nodes
+            .into_iter()
+            .map(|node| (node.name, node.host))
+            .collect(),
+        switch_ids: switch_names.zip(switches).collect(),
+        has_insides: !insides.is_empty(),
+        fabric,
+    };
+    Ok(Cabled {
+        toml,
+        dumped,
+        warnings,
+    })
+}
