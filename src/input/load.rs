@@ -159,7 +159,7 @@ impl Loader {
             .map_err(|error| error.at(place))?;
         let source = match builtin {
             Some(builtin) => source::from_text(builtin.name, builtin.text),
-            None => source::read(path, limits::FILE_BYTES).map_err(|error| error.at(place))?,
+            None => read_system(path).map_err(|error| error.at(place))?,
         };
         self.open.push(identity.clone());
         let outcome = self.read(&source);
@@ -182,6 +182,23 @@ impl topology::Files for Loader {
         let (path, builtin) = (topology::beside(word), builtins::find(&word.text));
         self.find(&word.text, &path, builtin, Some(Reference { word, key }))
     }
+}
+
+/// Only a fabric dump may be larger than other files.
+pub fn read_system(path: &Path) -> Result<Arc<Source>, BadValue> {
+    let is_large = path
+        .metadata()
+        .is_ok_and(|it| it.len() > limits::FILE_BYTES.most as u64);
+    let is_a_large_dump =
+        is_large && source::beginning(path).is_some_and(|text| fabric::is_dump(&text));
+    source::read(
+        path,
+        if is_a_large_dump {
+            limits::DUMP_BYTES
+        } else {
+            limits::FILE_BYTES
+        },
+    )
 }
 
 fn not_found(name: &str) -> BadValue {

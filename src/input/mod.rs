@@ -36,7 +36,7 @@ pub use change::{Addition, Change, Setting, Target};
 pub use edit::{Action, Edit};
 pub use fields::Word;
 pub use keys::{LISTED_KEYS, NODE_KEYS, PARTS_FILE_KEYS, STRUCTURE_KEYS, WAIVER_KEYS};
-pub use load::Loader;
+pub use load::{Loader, read_system};
 pub use parts::OWN_KEYS as PART_KEYS;
 pub use plan::{AssumedRates, Plan, TOTAL_KEYS};
 pub use problem::{Error, Problem};

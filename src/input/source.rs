@@ -57,6 +57,17 @@ pub fn read(path: &Path, limit: Limit) -> Result<Arc<Source>, BadValue> {
     }))
 }
 
+/// Enough of a file to tell its format.
+pub fn beginning(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    opened::file(path)
+        .ok()?
+        .take(1 << 16)
+        .read_to_end(&mut bytes)
+        .ok()?;
+    Some(tidy(&encoding_rs::UTF_8.decode(&bytes).0))
+}
+
 /// For text that no file holds.
 pub fn from_text(name: &str, text: &str) -> Arc<Source> {
     Arc::new(Source {

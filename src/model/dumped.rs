@@ -2,7 +2,6 @@
 
 use super::fabric::Fabric;
 use super::refine::FastMap;
-use super::{NodeId, System};
 
 #[derive(Debug)]
 pub struct Dumped {
@@ -13,21 +12,4 @@ pub struct Dumped {
     pub switch_ids: FastMap<String, String>,
     /// Whether `--hosts` said what is inside the hosts.
     pub has_insides: bool,
-}
-
-impl System {
-    /// The name under which a scheduler knows the node.
-    pub fn host_name(&self, node: NodeId) -> String {
-        let name = &*self.node(node).name;
-        let in_the_dump = self.dumped.as_ref().and_then(|it| it.host_names.get(name));
-        in_the_dump
-            .cloned()
-            .unwrap_or_else(|| name.replace('/', "-"))
-    }
-
-    /// `name` is an id already, or a switch's name in the dump.
-    pub fn id_of_switch(&self, name: &str) -> String {
-        let id = self.dumped.as_ref().and_then(|it| it.switch_ids.get(name));
-        id.cloned().unwrap_or_else(|| name.to_owned())
-    }
 }

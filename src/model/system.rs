@@ -70,6 +70,8 @@ pub struct Waiver {
 /// The network that was generated for the ports that no link names.
 #[derive(Debug, Clone)]
 pub struct NetworkSummary {
+    /// Links name compute ports, so the network is as they cable it.
+    pub is_described: bool,
     pub layout: Layout,
     pub switch: Option<String>,
     pub oversubscription: f64,
@@ -143,6 +145,21 @@ impl System {
 
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.0 as usize]
+    }
+
+    /// The name under which a scheduler knows the node.
+    pub fn host_name(&self, node: NodeId) -> String {
+        let name = &*self.node(node).name;
+        let in_the_dump = self.dumped.as_ref().and_then(|it| it.host_names.get(name));
+        in_the_dump
+            .cloned()
+            .unwrap_or_else(|| name.replace('/', "-"))
+    }
+
+    /// `name` is an id already, or a switch's name in the dump.
+    pub fn id_of_switch(&self, name: &str) -> String {
+        let id = self.dumped.as_ref().and_then(|it| it.switch_ids.get(name));
+        id.cloned().unwrap_or_else(|| name.to_owned())
     }
 
     /// The error for a name that none of the nodes has.

@@ -61,6 +61,7 @@ fn culprit(bottleneck: &Bottleneck) -> String {
 
 pub fn network_note(network: &NetworkSummary) -> String {
     let description = match network.layout {
+        Layout::Ideal if network.is_described => "The network is taken cable by cable.".to_owned(),
         Layout::Ideal => {
             "Ports that no link names end in an ideal network, which never limits.".to_owned()
         }

@@ -12,7 +12,7 @@ use crate::cli::choices::one_of;
 use crate::cli::options::{CaptureHints, Hosts, Subject};
 use crate::cli::output::{Destination, warn};
 use crate::input::capture::{self, Imported, discover};
-use crate::input::{Loader, fabric, limits, source};
+use crate::input::{Loader, fabric, read_system, source};
 use crate::model::{Gap, Source, named_enum};
 use crate::report::{nccl_xml, slurm};
 use crate::units::names;
@@ -40,7 +40,7 @@ impl Import {
     pub fn run(self) -> Result<Status> {
         let mut sources = Vec::new();
         for path in &self.captures {
-            sources.push(source::read(path, limits::FILE_BYTES)?);
+            sources.push(read_system(path)?);
         }
         if let [dump] = &sources[..]
             && fabric::is_dump(&dump.text)

@@ -51,6 +51,9 @@ pub fn describe(fabric: Fabric, insides: &[Inside]) -> Result<Cabled, BadValue> 
             names::summary(&crowded)
         ));
     }
+    if nodes.iter().any(|node| node.is_spread_out) {
+        warnings.push("the hosts have fewer adapters than --hosts has compute NICs, so they are taken to be spread evenly over those".to_owned());
+    }
     let switches = Vec::from_iter(
         fabric
             .switches

@@ -6,11 +6,12 @@ use itertools::Itertools;
 
 use super::ids::Ids;
 use super::insides::Inside;
-use super::machines::{Adapter, Machine};
+use super::machines::{Adapter, Machine, most_common};
 use crate::input::network::is_compute_nic;
 use crate::input::plan::NodePlan;
 use crate::model::Key;
 use crate::model::fabric::Fabric;
+use crate::model::refine::FastMap;
 use crate::units::BadValue;
 
 pub struct Node {
@@ -24,6 +25,8 @@ pub struct Node {
     /// The compute NICs for which the dump has no adapter.
     pub absent_nics: Vec<String>,
     pub has_spare_adapters: bool,
+    /// Its like all have fewer adapters than their system has NICs.
+    pub is_spread_out: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -57,6 +60,15 @@ pub fn nodes(
     ids: &mut Ids,
 ) -> Result<Vec<Node>, BadValue> {
     let namings = Namings::of(fabric, hosts);
+    let by_system = hosts
+        .iter()
+        .map(|(machine, inside)| (inside.map(|it| &it.topology), machine.adapters.len()))
+        .into_group_map();
+    let usual = FastMap::from_iter(
+        by_system
+            .into_iter()
+            .map(|(system, counts)| (system, most_common(counts).unwrap_or(1))),
+    );
     let mut nodes = Vec::new();
     let mut in_racks = Vec::new();
     for &(machine, inside) in hosts {
@@ -77,7 +89,9 @@ pub fn nodes(
             )));
         }
         if fabric.shows_cables() {
-            node.plug_in(fabric, machine, &nics, &namings);
+            let room = room_for(machine, &nics, usual[&Some(&inside.topology)]);
+            node.is_spread_out = room < nics.len();
+            node.plug_in(fabric, machine, &nics, room, &namings);
         } else {
             node.plug_in_every_port(machine, &nics);
         }
@@ -181,6 +195,7 @@ impl Node {
             plugs: Vec::new(),
             absent_nics: Vec::new(),
             has_spare_adapters: false,
+            is_spread_out: false,
         }
     }
 
@@ -217,10 +232,15 @@ impl Node {
         }
     }
 
-    /// The adapters become the NICs in order. Each port of a card may show as an adapter.
-    fn plug_in(&mut self, fabric: &Fabric, machine: &Machine, nics: &[Nic], namings: &Namings) {
-        let ports = nics.iter().map(|nic| nic.ports).min().unwrap_or(1).max(1);
-        let room = nics.len() * machine.adapters.len().div_ceil(nics.len()).clamp(1, ports);
+    /// The adapters become the NICs in order.
+    fn plug_in(
+        &mut self,
+        fabric: &Fabric,
+        machine: &Machine,
+        nics: &[Nic],
+        room: usize,
+        namings: &Namings,
+    ) {
         self.has_spare_adapters = machine.adapters.len() > room;
         let adapters = fastest(fabric, &machine.adapters, room);
         let positions = namings.positions(&devices(fabric, &adapters), room);
@@ -242,6 +262,17 @@ impl Node {
                 .extend(cables.into_iter().take(nic.ports).map(plug));
         }
     }
+}
+
+/// The adapters of a whole host. Each port of a card may show as one, and where all hosts have
+/// half as many as their system has NICs, they are taken for every second one.
+fn room_for(machine: &Machine, nics: &[Nic], usual: usize) -> usize {
+    let own = machine.adapters.len();
+    if own <= usual && nics.len().is_multiple_of(usual) {
+        return usual;
+    }
+    let ports = nics.iter().map(|nic| nic.ports).min().unwrap_or(1).max(1);
+    nics.len() * own.div_ceil(nics.len()).clamp(1, ports)
 }
 
 /// At most `room` of them, in their own order.

@@ -12,12 +12,21 @@ use crate::model::refine::{FastMap, group_by};
 use crate::units::names;
 use crate::units::number::exact;
 
+const MOST_IN_A_RANGE: usize = 20;
+
 pub fn cluster_file(fabric: &Fabric, nodes: &[Node], switches: &[String]) -> String {
     let mut text = header(fabric) + &removals(nodes) + &node_tables(nodes);
-    for range in names::ranges(switches) {
+    for range in ranges(switches) {
         text += &format!("\n[[network_switch]]\nid = \"{range}\"\n");
     }
     text + &link_tables(fabric, nodes, switches)
+}
+
+/// In order, and each short enough for a topology file.
+fn ranges<S: AsRef<str>>(ids: &[S]) -> Vec<String> {
+    ids.chunks(MOST_IN_A_RANGE)
+        .flat_map(names::padded_ranges)
+        .collect()
 }
 
 fn quoted(text: &str) -> String {
@@ -50,14 +59,18 @@ fn removals(nodes: &[Node]) -> String {
     }
     let mut edits = Vec::new();
     for (nic, hosts) in by_nic {
-        edits.push(if hosts.len() == nodes.len() {
-            nic.clone()
-        } else {
-            names::ranges(&hosts)
-                .iter()
-                .map(|range| format!("{range}/{nic}"))
-                .join(",")
-        });
+        if hosts.len() == nodes.len() {
+            edits.push(nic.clone());
+            continue;
+        }
+        for some in hosts.chunks(MOST_IN_A_RANGE) {
+            edits.push(
+                ranges(some)
+                    .iter()
+                    .map(|range| format!("{range}/{nic}"))
+                    .join(","),
+            );
+        }
     }
     let tables = nodes.iter().map(|node| &node.table).dedup();
     edits.extend(
@@ -83,7 +96,7 @@ fn node_tables(nodes: &[Node]) -> String {
             Content::Topology(system) => format!("topology = {}", quoted(system)),
             Content::Adapters(count) => format!("adapters = {count}"),
         };
-        for range in names::ranges(&Vec::from_iter(alike.iter().map(|table| &table.id))) {
+        for range in ranges(&Vec::from_iter(alike.iter().map(|table| &table.id))) {
             text += &format!("\n[[node]]\nid = \"{range}\"\n{content}\n");
         }
     }

@@ -28,6 +28,7 @@ use zones::{Zones, layout_of, oversubscription_of};
 pub fn generate(plan: &mut Plan) -> Result<NetworkSummary, Error> {
     let zones = Zones::of(plan)?;
     let mut summary = summary_of(&zones);
+    summary.is_described = ports::any_compute_port_has_a_cable(plan);
     speeds::cap_described_switches(plan);
     let mut ports = ports::free_ports(plan)?;
     // The rest is for the trunks of a tree.
@@ -45,6 +46,7 @@ fn summary_of(zones: &Zones) -> NetworkSummary {
     let all = || zones.settings.iter();
     let speeds = all().filter_map(|zone| zone.rate(Key::Speed));
     NetworkSummary {
+        is_described: false,
         layout: layout_of(&zones.shared),
         switch: None,
         oversubscription: all().map(oversubscription_of).fold(1.0, f64::max),

@@ -1,5 +1,6 @@
 //! Systems side by side: consequences first, then the figures, then the hardware.
 
+pub mod cables;
 mod facts;
 mod figures;
 pub mod hardware;
@@ -52,6 +53,7 @@ pub fn document(diff: &Diff, labels: &[String], units: Units) -> Document {
     figures::add(&mut document, &columns, units);
     for (before, after, comparison) in pairs {
         hardware::add(&mut document, before.label, after.label, comparison);
+        cables::add(&mut document, before.label, after.label, &comparison.cables);
     }
     document
 }

@@ -10,6 +10,7 @@ use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::question::diff::ratios::{PRICED, per_price, ratio};
 use crate::analysis::question::diff::{self, Comparison, Unshown};
 use crate::analysis::question::overview::Overview;
+use crate::report::diff::cables;
 use crate::report::diff::hardware::{self, Worded};
 
 /// Systems side by side. Each after the first is compared with the first.
@@ -28,6 +29,9 @@ pub struct Diff {
     /// Where all else agrees: NICs, as `what`, whose cable goes to a switch of another name.
     #[serde(skip_serializing_if = "Vec::is_empty", default)]
     moved_cables: Vec<Change>,
+    /// Between two fabric dumps: each cable that only one has, or that runs at another rate.
+    #[serde(skip_serializing_if = "Vec::is_empty", default)]
+    cables: Vec<Change>,
     not_compared: Vec<NotCompared>,
     /// Systems of which every two match in all that both show; the largest group first.
     groups: Vec<Vec<String>>,
@@ -103,6 +107,7 @@ impl Diff {
             changes: Vec::new(),
             renames: Vec::new(),
             moved_cables: Vec::new(),
+            cables: Vec::new(),
             not_compared: Vec::new(),
             groups: diff.groups.iter().map(members).collect(),
             undecided: Vec::new(),
@@ -125,6 +130,14 @@ impl Diff {
         for diff::Rename { before, after } in comparison.renames.iter().cloned() {
             self.renames.push(Rename {
                 system: system(),
+                before,
+                after,
+            });
+        }
+        for [what, before, after] in comparison.cables.iter().map(cables::cells) {
+            self.cables.push(Change {
+                system: system(),
+                what,
                 before,
                 after,
             });

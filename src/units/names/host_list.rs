@@ -4,9 +4,14 @@ use itertools::Itertools;
 
 /// `gpu[008-010,012],login`, in the order given. Padding is kept.
 pub fn host_list<S: AsRef<str>>(names: &[S]) -> String {
+    padded_ranges(names).join(",")
+}
+
+/// The same, as a range for each stem.
+pub fn padded_ranges<S: AsRef<str>>(names: &[S]) -> Vec<String> {
     let parts = Vec::from_iter(names.iter().map(|name| stem_and_digits(name.as_ref())));
     let alike = parts.chunk_by(|a, b| a.0 == b.0 && !a.1.is_empty() && !b.1.is_empty());
-    alike.map(one_stem).join(",")
+    alike.map(one_stem).collect()
 }
 
 fn stem_and_digits(name: &str) -> (&str, &str) {

@@ -7,12 +7,13 @@ mod pattern;
 
 use itertools::Itertools;
 
-pub use host_list::host_list;
+pub use host_list::{host_list, padded_ranges};
 pub use natural::natural_order;
 pub use nearest::nearest;
 pub use pattern::{Pattern, expand};
 
 const MOST_RANGES_IN_A_SUMMARY: usize = 6;
+const LONGEST_RANGE: usize = 180;
 
 /// Splits `gpu0,gpu[2,4]` at the commas outside brackets.
 pub fn split_list(text: &str) -> Vec<&str> {
@@ -75,9 +76,31 @@ pub fn number_runs(numbers: impl IntoIterator<Item = u64>) -> String {
 /// A set of names, short enough for a sentence.
 pub fn summary<S: AsRef<str>>(names: &[S]) -> String {
     let mut sorted: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
-    sorted.sort_by_key(|name| stem_and_number(name));
+    sorted.sort_by_key(|&name| {
+        (
+            name.trim_end_matches(|c: char| c.is_ascii_digit()),
+            name.len(),
+            name,
+        )
+    });
     sorted.dedup();
-    abridged(&ranges(&sorted), MOST_RANGES_IN_A_SUMMARY)
+    let ranges = Vec::from_iter(padded_ranges(&sorted).into_iter().map(shortened));
+    abridged(&ranges, MOST_RANGES_IN_A_SUMMARY)
+}
+
+/// Hundreds of hosts that are numbered with gaps make one range that fills a screen.
+fn shortened(range: String) -> String {
+    let Some((numbers, rest)) = range.rsplit_once(']') else {
+        return range;
+    };
+    let commas = numbers.match_indices(',').map(|(position, _)| position);
+    match commas
+        .take_while(|&position| position < LONGEST_RANGE / 3)
+        .last()
+    {
+        Some(comma) if range.len() > LONGEST_RANGE => format!("{},…]{rest}", &numbers[..comma]),
+        _ => range,
+    }
 }
 
 /// The first `most` items, and how many follow.

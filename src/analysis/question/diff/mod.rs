@@ -4,6 +4,7 @@
 //! common, and `tallies` compares it. Where they agree, `lens` reduces both to the wiring that both
 //! show, and `model::sameness` decides whether that is joined alike.
 
+mod dumps;
 mod fact;
 mod groups;
 mod jobs;
@@ -22,6 +23,7 @@ mod vantage;
 pub use jobs::{JobRow, job_rows};
 use rustc_hash::FxHashMap;
 
+pub use dumps::CableChange;
 pub use fact::{Bundle, Fact, FarEnds, Setting};
 use lens::Lens;
 pub use property::{LinkClass, Property, Rank, Share, Subject};
@@ -66,6 +68,8 @@ pub struct Comparison {
     pub renames: Vec<Rename>,
     /// Looked for only where all tallies agree. They are no difference by themselves.
     pub moved_cables: Vec<MovedCable>,
+    /// Only between two fabric dumps. They too are no difference by themselves.
+    pub cables: Vec<CableChange>,
     pub not_compared: Vec<Unshown>,
     /// Nothing was seen to differ, but the search for a pairing of all devices ran out of steps.
     pub is_undecided: bool,
@@ -115,7 +119,10 @@ pub fn diff(systems: &[&System]) -> Diff {
     let groups = groups::of(&mut pairs);
     let mut comparisons = Vec::new();
     for index in 1..systems.len() {
-        comparisons.push(pairs.compare(0, index).clone());
+        comparisons.push(Comparison {
+            cables: dumps::between(systems[0], systems[index]),
+            ..pairs.compare(0, index).clone()
+        });
     }
     let mut odd_ones = Vec::new();
     for group in groups.iter().skip(1) {

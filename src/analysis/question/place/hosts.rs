@@ -108,6 +108,10 @@ impl Faults {
                 others.insert(system.id_of_switch(&subject.identity.id));
             }
         }
+        // What every host has is how they are built.
+        if own.len() == system.nodes.len() {
+            own.clear();
+        }
         let is_named = |&leaf: &u32| others.contains(&system.switches[leaf as usize].id);
         let is_under_one = |node: &NodeId| neighbours.leaves_of(&[*node]).iter().any(is_named);
         Self {

@@ -42,7 +42,10 @@ fn check_cluster(cluster: &Cluster) -> Vec<ClusterHit> {
     let groups = like_nodes::groups(&insides);
     let mut hits = devices::check(cluster, &insides, &groups);
     hits.extend(nodes::check(cluster, &groups));
-    hits.extend(cables::check(cluster));
-    hits.extend(trunks::check(cluster));
+    // The rules for a dump say the same of its cables, and name the ports.
+    if cluster.system.dumped.is_none() {
+        hits.extend(cables::check(cluster));
+        hits.extend(trunks::check(cluster));
+    }
     hits
 }

@@ -1,0 +1,36 @@
+//! The cables that differ between two fabric dumps.
+
+use crate::analysis::question::diff::CableChange;
+use crate::model::fabric::Mode;
+use crate::report::document::{Document, Table};
+use crate::units::number::plain;
+
+const MOST_ROWS: usize = 16;
+
+pub fn add(document: &mut Document, before: &str, after: &str, changes: &[CableChange]) {
+    let mut table = Table::new(["Cable", before, after]);
+    for change in changes.iter().take(MOST_ROWS) {
+        table.row(cells(change));
+    }
+    document.table(table);
+    if changes.len() > MOST_ROWS {
+        document.aside(format!(
+            "`--json` lists all {} cables that differ.",
+            changes.len()
+        ));
+    }
+}
+
+/// The cable, and what each dump shows of it.
+pub fn cells(change: &CableChange) -> [String; 3] {
+    let state = |mode: Option<Mode>| match mode.map(|mode| mode.rate) {
+        None => "absent".to_owned(),
+        Some(None) => "present".to_owned(),
+        Some(Some(rate)) => format!("{} Gb/s", plain(rate.gb_per_s() * 8.0)),
+    };
+    [
+        change.ends.join(" to "),
+        state(change.before),
+        state(change.after),
+    ]
+}

@@ -1,0 +1,171 @@
+//! A fabric dump as a system: with `--hosts`, imported, compared, and out to Slurm.
+
+mod common;
+
+use common::{assert_near, json_with, topo, topo_in, topo_with};
+
+/// One cable: its two descriptions, the port of each, and how it runs.
+type Cable = (String, usize, String, usize, &'static str);
+
+/// Two groups of four hosts. Each has a leaf for each of eight rails, with two cables to each of
+/// two spines.
+fn rails() -> Vec<Cable> {
+    let mut cables = Vec::new();
+    for (group, name) in ["a", "b"].into_iter().enumerate() {
+        for rail in 0..8 {
+            let leaf = format!("leaf-{name}{rail}");
+            for host in 0..4 {
+                let adapter = format!("gpu{:02}.lab mlx5_{rail}", group * 4 + host + 1);
+                cables.push((leaf.clone(), host + 1, adapter, 1, "4x HDR"));
+            }
+            for uplink in 0..4 {
+                let port = (group * 8 + rail) * 2 + uplink % 2 + 1;
+                cables.push((
+                    leaf.clone(),
+                    uplink + 21,
+                    format!("spine{}", uplink / 2),
+                    port,
+                    "4x HDR",
+                ));
+            }
+        }
+    }
+    cables
+}
+
+/// As `ibnetdiscover -p` prints them.
+fn dump(cables: &[Cable]) -> String {
+    let mut names: Vec<&String> = cables.iter().flat_map(|it| [&it.0, &it.2]).collect();
+    names.sort();
+    names.dedup();
+    let end = |name: &String, port: usize| {
+        let lid = names.binary_search(&name).unwrap() + 1;
+        let kind = if name.contains("mlx5") { "CA" } else { "SW" };
+        format!("{kind} {lid} {port} {:#018x}", lid * 256)
+    };
+    let mut text = String::new();
+    for (a, of_a, b, of_b, mode) in cables {
+        let (near, far) = (end(a, *of_a), end(b, *of_b));
+        text += &format!("{near} {mode} - {far} ( '{a}' - '{b}' )\n");
+        text += &format!("{far} {mode} - {near} ( '{b}' - '{a}' )\n");
+    }
+    text
+}
+
+fn without(adapter: &str) -> String {
+    let mut cables = rails();
+    cables.retain(|cable| cable.2 != adapter);
+    dump(&cables)
+}
+
+const BISECTION: &str = "metrics.bisection.one_way.nominal";
+
+#[test]
+fn figures_follow_the_cables() {
+    let analysis = |cables: &[Cable]| json_with("analyze - --hosts dgx-h100", &dump(cables));
+    let mut cables = rails();
+    // The cables are slower than the cards.
+    assert_near(&analysis(&cables), BISECTION, 32.0 * 25.0);
+    // One of two parallel uplinks at half its width.
+    cables[4].4 = "2x HDR";
+    assert_near(&analysis(&cables), BISECTION, 31.5 * 25.0);
+}
+
+#[test]
+fn a_missing_adapter_leaves_its_own_gap() {
+    let file = topo_with("import - --hosts dgx-a100", &without("gpu02.lab mlx5_3")).ok();
+    assert!(file.contains(r#""gpu02-lab/nic3","#), "{file}");
+    assert!(file.contains(r#"["gpu02-lab/nic4", "leaf-a4"]"#), "{file}");
+}
+
+#[test]
+fn an_import_gives_the_figures_of_its_dump() {
+    let text = without("gpu02.lab mlx5_3");
+    for hosts in ["--hosts dgx-a100", "--hosts gpu0[1-4].lab=hgx-a100", ""] {
+        let file = topo_with(&format!("import - {hosts}"), &text).ok();
+        let of_the_dump = json_with(&format!("analyze - {hosts}"), &text);
+        assert_eq!(
+            json_with("analyze -", &file)["metrics"],
+            of_the_dump["metrics"]
+        );
+    }
+}
+
+#[test]
+fn a_service_host_gets_no_gpus_unless_it_is_named() {
+    let mut cables = rails();
+    cables.push(("leaf-a0".into(), 9, "login mlx5_0".into(), 1, "4x HDR"));
+    let gpus = |flags: &str| {
+        json_with(
+            &format!("analyze - --hosts dgx-a100 {flags}"),
+            &dump(&cables),
+        )["metrics"]["total_gpu_count"]["value"]
+            .as_f64()
+    };
+    assert_eq!(gpus(""), Some(64.0));
+    assert_eq!(gpus("--hosts login=dgx-a100"), Some(72.0));
+}
+
+#[test]
+fn hosts_that_cannot_be_are_refused() {
+    for (flags, words) in [
+        ("", "--hosts"),
+        ("--hosts dgx*=dgx-a100", "its hosts are gpu01.lab"),
+        ("--hosts dgx-a100 --hosts dgx-h100", "two systems"),
+        ("--hosts gb200-nvl72", "is a cluster"),
+    ] {
+        let message =
+            topo_with(&format!("collective - all-reduce {flags}"), &dump(&rails())).refused();
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn diff_names_the_cable_that_went() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("before.txt"), dump(&rails())).unwrap();
+    let after = without("gpu02.lab mlx5_3");
+    let report = topo_in(folder.path(), "diff before.txt -", after.as_bytes()).ok();
+    assert!(
+        report.contains("gpu02.lab mlx5_3 to leaf-a3 port 2"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_job_goes_under_the_fewest_leaves_and_avoids_a_faulty_host() {
+    let hosts = |count: usize| {
+        let line = format!("place - --hosts dgx-a100 --gpus {count}");
+        json_with(&line, &without("gpu02.lab mlx5_3"))["host_list"].clone()
+    };
+    // The smallest group that holds it, which keeps the whole one free.
+    assert_eq!(hosts(24), "gpu01.lab,gpu03.lab,gpu04.lab");
+    assert_eq!(hosts(32), "gpu05.lab,gpu06.lab,gpu07.lab,gpu08.lab");
+    assert!(!hosts(56).as_str().unwrap().contains("gpu02"));
+    assert!(hosts(64).as_str().unwrap().contains("gpu02"));
+}
+
+#[test]
+fn a_job_stays_inside_one_nvlink_rack() {
+    let report = common::json("place gb200-nvl72 --nodes 3 --fail n0/n5/gpu0 --count 72");
+    assert_eq!(report["host_list"], "n1-n[0-17]");
+}
+
+#[test]
+fn slurm_gets_a_line_for_each_rail_group_though_a_host_lacks_a_cable() {
+    let file = topo_with("export - --format slurm", &without("gpu02.lab mlx5_3")).ok();
+    let lines = Vec::from_iter(file.lines().skip(1));
+    assert_eq!(
+        lines,
+        [
+            "SwitchName=group0 Nodes=gpu01.lab,gpu02.lab,gpu03.lab,gpu04.lab",
+            "SwitchName=group1 Nodes=gpu05.lab,gpu06.lab,gpu07.lab,gpu08.lab",
+            "SwitchName=top Switches=group[0-1]",
+        ]
+    );
+    let racks = topo("export gb200-nvl72 --nodes 2 --format slurm").ok();
+    assert!(
+        racks.ends_with("Nodes=n1-n[0-17]\nBlockSizes=18\n"),
+        "{racks}"
+    );
+}
