@@ -110,7 +110,7 @@ fn racks_fill_by_height_and_by_power() {
     let unit = rails("dgx-h100", 32, "qm9700");
     assert_eq!(racks("bom -", &unit), Some(7));
     assert_eq!(racks("bom - --rack-power 45kW", &unit), Some(8 + 1));
-    assert_eq!(racks("bom - --rack-power 40.8kW", &unit), Some(8 + 1));
+    assert_eq!(racks("bom - --rack-power 41.1kW", &unit), Some(8 + 1));
     assert_eq!(racks("bom - --rack-power 40kW", &unit), Some(11 + 1));
     assert_eq!(racks("bom - --rack-power 10kW", &unit), None);
     assert_eq!(racks("bom - --rack-units 7", &unit), None);

@@ -195,6 +195,21 @@ fn cases() -> Vec<(&'static str, [(String, String); 2])> {
             "hgx-h100 --set nic*.speed=200G",
         ),
         (
+            "nic-cannot-join-switch",
+            "superpod-h100 --set nic*.part=pollara-400",
+            "superpod-h100 --set nic*.protocol=roce",
+        ),
+        (
+            "protocol-differs-from-switch",
+            "superpod-h100 --set network.switch=sn5600 --set nic*.protocol=infiniband",
+            "superpod-h100 --set network.switch=sn5600",
+        ),
+        (
+            "protocol-differs-from-switch",
+            "superpod-h100 --set nic*.protocol=roce",
+            "superpod-h100 --set nic*.protocol=infiniband",
+        ),
+        (
             "port-uncabled",
             "superpod-h100 --remove leaf3",
             "superpod-h100 --fail leaf3",

@@ -69,7 +69,12 @@ fn each_candidate_gets_its_cheapest_design_and_the_cheapest_comes_first() {
 /// The least price at which `check` passes some cluster of up to 14 nodes.
 fn by_trying_all(lines: &[&str]) -> Option<f64> {
     let mut prices = Vec::new();
+    let reads_bisection = lines.iter().any(|line| line.starts_with("bisection"));
     for nodes in 2..=14 {
+        // `check` would count the NVLinks of the node that the cut runs through.
+        if reads_bisection && nodes % 2 == 1 {
+            continue;
+        }
         for (layout, ratio) in [("rail", 1), ("fat-tree", 1), ("rail", 3), ("fat-tree", 3)] {
             let line = format!(
                 "check dgx-h100 --nodes {nodes} --set network.layout={layout} --set network.switch=qm9700 \
@@ -90,7 +95,7 @@ fn no_design_that_passes_check_is_cheaper_though_lines_are_not_monotone() {
     let flags =
         "--from dgx-h100 --switch qm9700 --oversubscription 1 --oversubscription 3 --max-nodes 14";
     for line in [
-        "bisection >= 2100 GB/s one-way",
+        "bisection >= 2300 GB/s one-way",
         // It rises with each leaf that is added, and falls as that fills.
         "switch_count / node_count <= 0.31",
         "switch_count == 6",

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::fields::{Item, Word, with_document};
 use super::{Error, Plan, Problem};
 use crate::catalog::{builtins, cabling, parts};
-use crate::model::{Key, Prices, Source, Value};
+use crate::model::{Key, Place, Prices, Source, Value};
 use crate::units::number::leading_or_zero;
 use crate::units::{BadValue, Money, names};
 
@@ -48,7 +48,9 @@ impl PriceList {
     }
 
     fn add(&mut self, name: Word, item: Item) -> Result<(), Problem> {
-        let price = item.word()?.parse(parse_price)?;
+        let price = item.word()?;
+        check_point_is_clear(&price.place)?;
+        let price = price.parse(parse_price)?;
         let typed = name.text.trim().to_lowercase();
         let prices = Arc::make_mut(&mut self.prices);
         if let Some(id) = typed.strip_prefix(PART) {
@@ -106,6 +108,29 @@ impl PriceList {
         plan.header.set(Key::Currency, Value::text(&listed.text));
         Ok(())
     }
+}
+
+/// As a price list must write it.
+pub(super) fn name_of_part(id: &str) -> String {
+    match builtins::find(id) {
+        Some(_) => format!("{PART}{id}"),
+        None => id.to_owned(),
+    }
+}
+
+/// In much of the world `30.000` is thirty thousand, and no price has three decimals.
+fn check_point_is_clear(place: &Place) -> Result<(), Problem> {
+    let typed = place.source.text[place.span.clone()].trim_matches(['"', '\'']);
+    if let Some((whole, fraction)) = typed.split_once('.')
+        && whole != "0"
+        && fraction.len() == 3
+        && fraction.bytes().all(|it| it.is_ascii_digit())
+    {
+        let error = BadValue::new(format!("the point in `{typed}` could group thousands"));
+        let help = format!("write `{whole}{fraction}`, or at most two decimals");
+        return Err(error.help(help).at(place));
+    }
+    Ok(())
 }
 
 fn parse_price(text: &str) -> Result<Money, BadValue> {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::{Device, Key, Kind};
 use crate::units::{Money, Power};
 
@@ -25,12 +27,21 @@ pub struct Article {
     /// Of a switch: its id without the number, such as `leaf`.
     pub tier: Option<Arc<str>>,
     pub price: Option<Money>,
-    /// Parts that it has, and that `price` leaves out.
+    /// Parts that it has, and that `price` leaves out or is unknown for want of.
     pub unpriced_parts: Vec<String>,
     pub wall_power: Option<Power>,
+    /// It stated a `wall_power`, for chips that draw less than those it has now.
+    pub power_is_outdated: bool,
     pub rack_units: Option<u32>,
     /// Each with how many there are.
     pub contents: Vec<(Article, usize)>,
+}
+
+/// The names of the articles whose power at the wall is not known.
+#[derive(Debug, Clone, Default)]
+pub struct LackOfPower {
+    pub unstated: Vec<String>,
+    pub outdated: Vec<String>,
 }
 
 impl Article {
@@ -72,6 +83,34 @@ impl Article {
     pub fn price_is_partial(&self) -> bool {
         let pieces = self.pieces(|article| article.price.is_some());
         pieces.iter().any(|(it, _)| !it.unpriced_parts.is_empty())
+    }
+
+    /// What a price list must name for the price to be whole.
+    pub fn unpriced(&self) -> Vec<String> {
+        if self.price.is_some() || !self.unpriced_parts.is_empty() {
+            return self.unpriced_parts.clone();
+        }
+        let is_one_piece = self.kind != ArticleKind::Group || self.rack_units.is_some();
+        if is_one_piece && self.total_price().is_none() {
+            return vec![self.name.to_string()];
+        }
+        let inner = self.contents.iter().flat_map(|(it, _)| it.unpriced());
+        inner.unique().collect()
+    }
+
+    pub fn lack_of_power(&self) -> LackOfPower {
+        let mut lack = LackOfPower::default();
+        for (piece, _) in self.pieces(|it| it.wall_power.is_some() || it.power_is_outdated) {
+            let names = match piece.power_is_outdated {
+                true => &mut lack.outdated,
+                false => &mut lack.unstated,
+            };
+            let name = piece.name.to_string();
+            if piece.total_wall_power().is_none() && !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        lack
     }
 
     /// The nodes and switches in it, and the groups that count as one piece, each with its number.

@@ -128,7 +128,7 @@ keys! {
     Soldered "soldered", Flag, &[NIC], "The NIC is part of the board, so `advise` and `size` neither swap nor move it.";
     Role "role", Choice(Role::NAMES), &[NIC], "What the NIC is for; `compute` by default.";
     Protocol "protocol", Choice(Protocol::NAMES), &[NIC], "The transport of collectives: `infiniband`, `roce`, `efa`, `slingshot`, `tcpx`, `tcpxo`, or `ethernet` for plain TCP.";
-    Carries "carries", Choice(&["infiniband", "ethernet"]), &[NET_SWITCH], "The kind of network that the switch is for, so that `size` and `advise` give it only NICs that fit.";
+    Carries "carries", Choice(&["infiniband", "ethernet"]), &[NET_SWITCH], "The kind of network that the switch is for, which its NICs must speak.";
     Mtu "mtu", Count(256), &[NIC], "Bytes in a packet; jumbo frames by default.";
     Interfaces "interfaces", Text, &[NIC], "The ports' names in the operating system: `mlx5_0,mlx5_1`.";
     ReadBandwidth "read_bandwidth", ReadRate, &[NVME], "Sequential read rate: `7 GB/s`.";

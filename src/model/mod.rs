@@ -27,7 +27,7 @@ mod vocabulary;
 pub mod workload;
 
 pub use address::PciAddress;
-pub use article::{Article, ArticleKind, Prices};
+pub use article::{Article, ArticleKind, LackOfPower, Prices};
 pub use cable::{Cable, End, NodeId};
 pub use device::{Cpu, Device, Gpu, Hardware, Memory, Nic, Nvme, PcieSwitch, Sort, Switch};
 pub use device_ref::DeviceRef;

@@ -166,6 +166,9 @@ pub struct MemoryStandard {
     /// No product has it yet.
     #[serde(default)]
     pub announced: bool,
+    /// As a CPU's memory it comes in no modules that could be added or swapped.
+    #[serde(default)]
+    pub soldered: bool,
     /// The width of one channel or stack.
     pub bytes_per_transfer: f64,
     /// GT/s, for the standards that may be named without a rate.

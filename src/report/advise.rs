@@ -158,9 +158,10 @@ fn table(trials: &[Trial], advice: &Advice, units: Units) -> Table {
         Column::numeric("cost"),
         Column::numeric("per 1000"),
     ]);
-    let has_prices = trials
-        .iter()
-        .any(|trial| trial.cost.is_some_and(|cost| cost.amount != 0.0));
+    let has_prices = advice.has_price_list
+        || trials
+            .iter()
+            .any(|trial| trial.cost.is_some_and(|cost| cost.amount != 0.0));
     let brief = |it| effect::in_brief(it, units);
     for (number, trial) in (1..).zip(trials) {
         let cost = match trial.cost {

@@ -2,7 +2,10 @@
 
 use super::csv::{self, Cell};
 use super::document::{Column, Document, Table};
+use super::units::money;
+use super::{Units, findings};
 use crate::analysis::question::bom::{Bill, Item, ItemKind, Position, Racks, Reference, Share};
+use crate::model::LackOfPower;
 use crate::units::number::{counted, plain};
 use crate::units::{Money, Power, names};
 
@@ -20,6 +23,8 @@ pub fn document(bill: &Bill) -> Document {
     ));
     document.lead(price(bill));
     document.text(format!("{} {}", power(bill), racks(bill)));
+    let clashes = bill.clashes.iter();
+    document.items(clashes.map(|it| findings::item(it, Units::Bytes)));
     document.table(table(bill));
     document.text(network(bill));
     if let Some(reference) = &bill.reference {
@@ -35,15 +40,7 @@ pub fn document(bill: &Bill) -> Document {
     document
 }
 
-/// `250,000 EUR`.
-pub fn money(amount: Money, currency: Option<&str>) -> String {
-    match currency {
-        Some(currency) if !currency.is_empty() => format!("{amount} {currency}"),
-        _ => amount.to_string(),
-    }
-}
-
-fn listed(parts: &[String]) -> String {
+pub fn listed(parts: &[String]) -> String {
     names::abridged(parts, MOST_NAMES)
 }
 
@@ -62,11 +59,39 @@ fn price(bill: &Bill) -> String {
 fn power(bill: &Bill) -> String {
     match bill.power.whole() {
         Some(power) => format!("It draws up to {power} at the wall."),
-        None => format!(
-            "The power at the wall is not known: there is no `wall_power` for {}.",
-            listed(&bill.power.lacking)
-        ),
+        None => {
+            let lacking = bill.power.lacking.iter().cloned();
+            let (outdated, unstated) = lacking.partition(|it| bill.outdated_power.contains(it));
+            let why = why_no_power(&LackOfPower { unstated, outdated });
+            format!("The power at the wall is not known: {why}.")
+        }
     }
+}
+
+pub fn why_no_power(lack: &LackOfPower) -> String {
+    let mut reasons = Vec::new();
+    if !lack.outdated.is_empty() {
+        let names = listed(&lack.outdated);
+        reasons.push(format!(
+            "the `wall_power` of {names} was stated for chips that draw less, so state it anew"
+        ));
+    }
+    if !lack.unstated.is_empty() {
+        reasons.push(format!(
+            "there is no `wall_power` for {}",
+            listed(&lack.unstated)
+        ));
+    }
+    reasons.join("; ")
+}
+
+/// What a reader must know, and a spreadsheet has no cell for.
+pub fn warnings(bill: &Bill) -> Vec<String> {
+    let mut warnings: Vec<String> = bill.clashes.iter().map(|it| it.message()).collect();
+    if !matches!(bill.racks, Racks::Filled { .. } | Racks::NoHeight(_)) {
+        warnings.push(racks(bill));
+    }
+    warnings
 }
 
 /// How many racks it fills, or why that is not known.
@@ -110,7 +135,7 @@ pub fn racks(bill: &Bill) -> String {
         }
         Racks::NoPower(parts) => {
             format!(
-                "Racks cannot be filled by power without that of {}.",
+                "Racks are not counted: a limit on their power needs the `wall_power` of {}.",
                 listed(parts)
             )
         }
@@ -190,7 +215,22 @@ fn network(bill: &Bill) -> String {
         traits.push(format!("with each port split in {}", network.split));
     }
     let (layout, traits) = (network.layout, traits.join(", "));
-    format!("These are the least counts for a {layout} network, {traits}.")
+    // Each leaf's uplinks are rounded up, so other loads on the leaves may take fewer.
+    let least = if network.oversubscription > 1.0 {
+        ""
+    } else {
+        "least "
+    };
+    let mut text = format!("These are the {least}counts for a {layout} network, {traits}.");
+    if let Some(leaves) = bill.uneven_leaves {
+        text += &format!(
+            " A leaf is nearly empty, with {} to nodes where the fullest has {}. Nodes that are \
+             spread evenly may get other counts, and another bisection.",
+            counted(leaves.fewest as usize, "port"),
+            leaves.most
+        );
+    }
+    text
 }
 
 pub fn taper(oversubscription: f64) -> String {

@@ -5,10 +5,14 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::Units;
+use crate::analysis::question::stranded::Stranded;
 use crate::analysis::traffic::bottleneck::{Bottleneck, BottleneckKind, Spot};
 use crate::analysis::traffic::components::{Component, Components};
 use crate::analysis::traffic::contention::NextBottleneck;
+use crate::units::names;
 use crate::units::number::plain;
+
+const MOST_GROUPS: usize = 4;
 
 /// As selectors write it: `sender:receiver` for a link, `gpu0.mem` for a memory.
 impl fmt::Display for Spot {
@@ -78,6 +82,20 @@ impl Bottleneck {
             sharers => format!("{thing} (shared by {sharers} GPUs)"),
         }
     }
+}
+
+/// `n[0-9]/gpu[0-7]`; `None` if there are none.
+pub fn stranded(all: &[Stranded]) -> Option<String> {
+    let mut groups = Vec::new();
+    for group in all {
+        let (nodes, gpus) = (names::summary(&group.nodes), names::summary(&group.gpus));
+        groups.push(if nodes.is_empty() {
+            gpus
+        } else {
+            format!("{nodes}/{gpus}")
+        });
+    }
+    (!groups.is_empty()).then(|| names::abridged(&groups, MOST_GROUPS))
 }
 
 /// `The limit is …. Next would be …, at 32 GB/s.`

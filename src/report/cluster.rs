@@ -23,8 +23,21 @@ pub fn add_verdict(
             sentences.extend(verdict(id.label(), metric, units));
         }
     }
+    if let Some(bisection) = &metrics.network_bisection {
+        sentences.push(cut_through_a_node(bisection, units));
+    }
     sentences.push(network_note(network));
     document.text(sentences.join(" "));
+}
+
+pub fn cut_through_a_node(network_bisection: &Metric, units: Units) -> String {
+    let rate = units.reading(network_bisection.reading, None);
+    format!(
+        "The bisection's cut runs through a node or rack, and counts its scale-up links. The network \
+         alone gives a nominal {} {} one-way.",
+        bounded(rate, network_bisection.certainty),
+        units.symbol()
+    )
 }
 
 fn verdict(collective: &str, metric: &Metric, units: Units) -> Option<String> {
@@ -50,12 +63,12 @@ fn culprit(bottleneck: &Bottleneck) -> String {
     match (bottleneck.kind, bottleneck.at.first()) {
         (BottleneckKind::Trunk, Some(Spot::Link { from, to, .. })) => {
             let (from, to) = (from.device.tier_name(), to.device.tier_name());
-            format!("the network limits, between its {from} and {to} tiers")
+            format!("the limit is in the network, between its {from} and {to} tiers")
         }
         (BottleneckKind::Fabric, _) => {
-            format!("the scale-up fabric limits, by {}", bottleneck.in_words())
+            format!("the limit is the scale-up fabric ({})", bottleneck.hardware)
         }
-        _ => format!("the node limits, by {}", bottleneck.in_words()),
+        _ => format!("the limit is in the node, at {}", bottleneck.in_words()),
     }
 }
 

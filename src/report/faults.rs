@@ -5,6 +5,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
+use super::bottleneck::stranded;
 use super::certainty::footnotes;
 use super::document::{Column, Document, Table};
 use super::job::effect as job;
@@ -82,8 +83,12 @@ pub fn document(faults: &Faults, units: Units) -> Document {
 }
 
 fn no_loss(groups: &[&FaultGroup]) -> String {
-    let failures = kinds(groups);
-    let mut text = format!("No figure for the GPUs that are left falls with: {failures}.");
+    // Another part of the same kind may well be in the table, so each has its example.
+    let failures = groups.iter().map(|group| &group.failure);
+    let mut failures = failures
+        .unique_by(|it| it.what.to_string())
+        .map(|it| format!("{} ({})", it.what, it.example));
+    let mut text = format!("These failures cost no bandwidth: {}.", failures.join(", "));
     let unsure: BTreeSet<&MetricId> = groups.iter().flat_map(|it| &it.only_bounded).collect();
     if !unsure.is_empty() {
         let metrics = unsure.iter().map(|&&id| effect::name(id)).join(", ");
@@ -96,7 +101,7 @@ fn no_loss(groups: &[&FaultGroup]) -> String {
 /// `None` without jobs.
 fn costliest_for_jobs(groups: &[FaultGroup]) -> Option<String> {
     let worst = groups.first().filter(|group| !group.jobs.is_empty())?;
-    let (what, member) = (&worst.failure.what, worst.failure.members.first()?);
+    let (what, member) = (&worst.failure.what, &worst.failure.example);
     Some(match &job::in_full(&worst.jobs)[..] {
         "" if worst.jobs.iter().all(|job| job.before.per_second == 0.0) => {
             "No job of the spec can be done even on the healthy system.".to_owned()
@@ -130,7 +135,7 @@ fn worst_of_the_rest(groups: &[FaultGroup], units: Units) -> Option<String> {
         .iter()
         .find(|group| group.cut_off.is_empty() && group.failed_gpus == 0)?;
     let loss = effect::in_full(worst_loss(group, units)?, units);
-    let (what, member) = (&group.failure.what, group.failure.members.first()?);
+    let (what, member) = (&group.failure.what, &group.failure.example);
     Some(format!(
         "The worst that every GPU survives: {what} ({member}), which lowers {loss}."
     ))
@@ -150,7 +155,7 @@ fn table(rows: &[Vec<&FaultGroup>], units: Units) -> Table {
         let Outcome {
             loss, all_reduce, ..
         } = outcome(first, units);
-        let member = first.failure.members.first().cloned().unwrap_or_default();
+        let member = first.failure.example.clone();
         table.row([kinds(alike), member, cut_off(first), loss, all_reduce]);
     }
     for (position, effect) in rows
@@ -185,7 +190,7 @@ fn outcome(group: &FaultGroup, units: Units) -> Outcome {
         cut_off: group
             .cut_off
             .first()
-            .map(|lost| (lost.metric, lost.no_route.at.len())),
+            .map(|lost| (lost.metric, lost.count())),
         failed_gpus: group.failed_gpus,
         jobs: job::in_full(&group.jobs),
     }
@@ -218,9 +223,10 @@ fn cut_off(group: &FaultGroup) -> String {
         return if group.failed_gpus > 0 { "itself" } else { "" }.to_owned();
     };
     let gpus = &lost.no_route.names();
+    let all = stranded(&lost.stranded).unwrap_or_else(|| names::summary(gpus));
     match lost.metric {
-        MetricId::HostToGpuAll => format!("{} from the host", names::summary(gpus)),
-        MetricId::GpuToNetworkAll => format!("{} from the network", names::summary(gpus)),
+        MetricId::HostToGpuAll => format!("{all} from the host"),
+        MetricId::GpuToNetworkAll => format!("{all} from the network"),
         _ => format!("no route for {}", names::abridged(gpus, 2)),
     }
 }

@@ -3,7 +3,7 @@
 use crate::analysis::figures::metrics::Reading;
 use crate::model::named_enum;
 use crate::units::number::{plain, significant};
-use crate::units::{Bandwidth, Figure};
+use crate::units::{Bandwidth, Figure, Money};
 
 named_enum!(Units, "units" { Bytes = "bytes", Bits = "bits" });
 
@@ -84,12 +84,7 @@ impl Units {
             Reading::Latency(latency) => latency.to_string(),
             Reading::Transport(transport) => transport.to_string(),
             Reading::PathClass(class) => class.to_string(),
-            Reading::Price(price) => match currency {
-                Some(currency) if !currency.is_empty() => {
-                    format!("{} {currency}", significant(price.amount, 6))
-                }
-                _ => significant(price.amount, 6),
-            },
+            Reading::Price(price) => money(price, currency),
             Reading::Power(power) => power.to_string(),
         }
     }
@@ -105,6 +100,14 @@ pub fn marked(text: String, assumed: bool) -> String {
         text + ASSUMED
     } else {
         text
+    }
+}
+
+/// `250,000 EUR`.
+pub fn money(amount: Money, currency: Option<&str>) -> String {
+    match currency {
+        Some(currency) if !currency.is_empty() => format!("{amount} {currency}"),
+        _ => amount.to_string(),
     }
 }
 

@@ -43,6 +43,12 @@ pub fn leading_or_zero(text: &str) -> Result<(f64, &str), BadValue> {
 
 /// A comma is a decimal point, unless it could group thousands.
 fn check_comma_is_clear(digits: &str, unit: &str) -> Result<(), BadValue> {
+    if let [_, group, _, ..] = digits.split([',', '.']).collect::<Vec<_>>()[..]
+        && group.len() == 3
+    {
+        let error = BadValue::new(format!("`{digits}` has separators between its thousands"));
+        return Err(error.help("leave them out, or write them as `_`: `12_000_000`"));
+    }
     let Some((whole, fraction)) = digits.split_once(',') else {
         return Ok(());
     };
@@ -51,8 +57,13 @@ fn check_comma_is_clear(digits: &str, unit: &str) -> Result<(), BadValue> {
         return Ok(());
     }
     let (large, small) = (format!("{whole}{fraction}"), format!("{whole}.{fraction}"));
+    let with_unit = |number: String| format!("{number} {unit}").trim_end().to_owned();
     let error = BadValue::new(format!("`{digits}` could be {large} or {small}"));
-    Err(error.help(format!("write `{large} {unit}` or `{small} {unit}`")))
+    Err(error.help(format!(
+        "write `{}` or `{}`",
+        with_unit(large),
+        with_unit(small)
+    )))
 }
 
 /// At most `digits` significant digits and no trailing zeros; whole parts are kept in full.

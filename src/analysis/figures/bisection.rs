@@ -7,7 +7,7 @@ use crate::analysis::traffic::bottleneck::Bottleneck;
 use crate::analysis::traffic::budget::Budget;
 use crate::analysis::traffic::certainty::Certainty;
 use crate::analysis::traffic::contention::{FlowSet, figure_of};
-use crate::analysis::traffic::cut::{self, CutSearch, Goal, TrafficGraph};
+use crate::analysis::traffic::cut::{self, Cut, CutSearch, Goal, TrafficGraph};
 use crate::analysis::traffic::resource::{Resource, Traffic};
 use crate::analysis::traffic::route::{Route, Router};
 use crate::analysis::traffic::transfer::Transfer;
@@ -15,8 +15,14 @@ use crate::model::refine::FastMap;
 use crate::model::{DeviceId, Graph};
 use crate::units::{Bandwidth, Basis, Figure};
 
+pub struct Bisection {
+    pub whole: Transfer,
+    /// Where the cut of a cluster runs through a node or a rack: without its scale-up links.
+    pub of_the_network: Option<Transfer>,
+}
+
 /// `None` if nothing known limits it.
-pub fn bisection(cuts: &CutSearch) -> Option<Transfer> {
+pub fn bisection(cuts: &CutSearch) -> Option<Bisection> {
     let ranks = &cuts.ranks;
     if ranks.system.is_cluster() || cuts.splitter.unfolded().is_fabric_only {
         return by_cut(cuts, Certainty::EXACT);
@@ -30,17 +36,25 @@ pub fn bisection(cuts: &CutSearch) -> Option<Transfer> {
     let (halves, search) = halves_to_route(&router, traffic);
     let mut transfer = AllPairs::of(&router, &traffic.gpus).worst(&halves)?;
     transfer.certainty = transfer.certainty.and(search);
-    Some(transfer)
+    Some(Bisection {
+        whole: transfer,
+        of_the_network: None,
+    })
 }
 
-fn by_cut(cuts: &CutSearch, method: Certainty) -> Option<Transfer> {
+fn by_cut(cuts: &CutSearch, method: Certainty) -> Option<Bisection> {
     let found = cuts.worst(Goal::Halves)?;
-    Some(Transfer {
-        one_way: found.cut.copy,
-        bidirectional: Some(found.cut.copy_both_ways),
-        bottleneck: Some(found.cut.bottleneck.clone()),
+    let across = |cut: &Cut| Transfer {
+        one_way: cut.copy,
+        bidirectional: Some(cut.copy_both_ways),
+        bottleneck: Some(cut.bottleneck.clone()),
         next: None,
         certainty: found.certainty.and(method),
+    };
+    let rest = found.cut.without_scale_up.as_deref();
+    Some(Bisection {
+        whole: across(&found.cut),
+        of_the_network: rest.filter(|_| cuts.ranks.system.is_cluster()).map(across),
     })
 }
 

@@ -94,7 +94,7 @@ impl<'a> Measurer<'a> {
             // A PCIe figure could be ten times too low.
             Part::Collectives | Part::Bisection if self.system.fabric_is_unknown() => {}
             Part::Collectives => self.add_collectives(&mut metrics),
-            Part::Bisection => metrics.set(MetricId::Bisection, self.bisection()),
+            Part::Bisection => self.add_bisection(&mut metrics),
         }
         metrics
     }
@@ -135,9 +135,13 @@ impl<'a> Measurer<'a> {
         }
     }
 
-    fn bisection(&self) -> Option<Metric> {
-        let metric = Metric::from(bisection::bisection(self.cuts()?)?);
-        Some(metric.assumed_if(self.has_a_doubtful_gpu()))
+    fn add_bisection(&self, metrics: &mut Metrics) {
+        let Some(found) = self.cuts().and_then(|cuts| bisection::bisection(cuts)) else {
+            return;
+        };
+        let metric = |transfer| Metric::from(transfer).assumed_if(self.has_a_doubtful_gpu());
+        metrics.set(MetricId::Bisection, Some(metric(found.whole)));
+        metrics.network_bisection = found.of_the_network.map(metric);
     }
 
     /// Whether some GPU, or its links to the others, is not shown.

@@ -15,5 +15,6 @@ pub mod outline;
 pub mod overview;
 pub mod path;
 pub mod place;
+pub mod stranded;
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,10 @@
 //! What `analyze` says about a system: its metrics, the one that limits, and what was not known.
 
 use super::limits::{Limits, Span, slowest_first};
+use super::stranded::Stranded;
 use crate::analysis::figures::metrics::{Metric, MetricId, Metrics};
 use crate::analysis::rules::{self, Finding, SWITCH_SLOWER_THAN_NIC};
+use crate::analysis::traffic::bottleneck::BottleneckKind;
 use crate::input::Error;
 use crate::model::refine::group_by;
 use crate::model::{Device, Gap, Hardware, Header, Key, Kind, NetworkSummary, Role, System};
@@ -27,6 +29,8 @@ pub struct Overview {
     pub metrics: Metrics,
     /// The ways out of a GPU that jobs on this system take and that have a known rate, slowest first.
     pub slowest: Vec<MetricId>,
+    /// The GPUs that have no route at all on the slowest way.
+    pub stranded: Vec<Stranded>,
     /// `None` without a GPU.
     pub limits: Option<Limits>,
     pub omissions: Vec<Omission>,
@@ -44,12 +48,18 @@ pub struct Omission {
 pub fn overview(system: &System) -> Overview {
     let metrics = Metrics::of(system);
     let limits = Limits::of(system, &metrics);
+    let slowest = slowest_first(&metrics, &ways_in_use(limits.as_ref()));
+    let limit = slowest
+        .first()
+        .and_then(|&id| metrics.get(id)?.bottleneck.as_ref());
+    let no_route = limit.filter(|limit| limit.kind == BottleneckKind::NoRoute);
     Overview {
+        stranded: no_route.map_or(Vec::new(), |it| Stranded::all(it, system)),
         header: system.header.clone(),
         contents: contents(system),
         nodes_alike: nodes_are_alike(system),
         network: system.is_cluster().then(|| system.network.clone()),
-        slowest: slowest_first(&metrics, &ways_in_use(limits.as_ref())),
+        slowest,
         limits,
         metrics,
         omissions: omissions(system),

@@ -30,7 +30,13 @@ fn between_nodes(node: &Node) -> Vec<Hit> {
         return Vec::new();
     }
     let problem = "no working port leads to the other nodes";
-    vec![Hit::on(portless, problem, "Give the node a compute NIC.")]
+    let mut devices = node.system.kind_of(node.id).devices.iter();
+    let next = if devices.any(|device| device.is_compute_nic()) {
+        "Check its NICs, their cables and the switch that they lead to."
+    } else {
+        "Give the node a compute NIC."
+    };
+    vec![Hit::on(portless, problem, next)]
 }
 
 fn within_the_node(node: &Node) -> Vec<Hit> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{Cluster, ClusterHit, Hit, Identity, Level, Node, RULES, Rule, Subject, Wired};
+use super::{nic_cannot_join_switch, protocol_differs_from_switch};
 use crate::analysis::traffic::route::Router;
 use crate::model::refine::group_by;
 use crate::model::{DeviceId, End, NodeId, Place, System};
@@ -68,19 +69,39 @@ struct Located<'a> {
     nodes: &'a [NodeId],
 }
 
+impl<'a> Located<'a> {
+    fn of((rule, found): &'a (&'static Rule, ClusterHit)) -> Self {
+        Self {
+            rule,
+            hit: found.hit.clone(),
+            identities: found.identities.clone(),
+            nodes: &found.nodes,
+        }
+    }
+}
+
 pub fn findings(system: &System) -> Vec<Finding> {
     let mut located = Vec::new();
     for class in system.profiles() {
         located.extend(in_nodes(system, class.first(), &class.nodes));
     }
     located.extend(outside_nodes(system));
-    let in_the_cluster = in_the_cluster(system);
-    located.extend(in_the_cluster.iter().map(|(rule, found)| Located {
-        rule,
-        hit: found.hit.clone(),
-        identities: found.identities.clone(),
-        nodes: &found.nodes,
-    }));
+    let in_the_cluster = in_the_cluster(system, RULES);
+    located.extend(in_the_cluster.iter().map(Located::of));
+    all_merged(system, located)
+}
+
+/// Only those on NICs that do not go with their switches.
+pub fn clashes(system: &System) -> Vec<Finding> {
+    const CLASHES: &[Rule] = &[
+        nic_cannot_join_switch::RULE,
+        protocol_differs_from_switch::RULE,
+    ];
+    let hits = in_the_cluster(system, CLASHES);
+    all_merged(system, hits.iter().map(Located::of).collect())
+}
+
+fn all_merged(system: &System, located: Vec<Located>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for alike in group_by(summed_by_device(located), |found| {
         let problem = found.hit.general_problem().to_owned();
@@ -92,10 +113,10 @@ pub fn findings(system: &System) -> Vec<Finding> {
     findings
 }
 
-fn in_the_cluster(system: &System) -> Vec<(&'static Rule, ClusterHit)> {
+fn in_the_cluster(system: &System, rules: &'static [Rule]) -> Vec<(&'static Rule, ClusterHit)> {
     let cluster = Cluster::new(system);
     let mut hits = Vec::new();
-    for rule in RULES.iter().filter(|rule| rule.applies_to(system)) {
+    for rule in rules.iter().filter(|rule| rule.applies_to(system)) {
         let found = (rule.check_cluster)(&cluster);
         hits.extend(found.into_iter().map(|hit| (rule, hit)));
     }

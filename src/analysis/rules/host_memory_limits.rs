@@ -55,6 +55,11 @@ fn check_cpu(node: &Node, routes: &[Route]) -> Option<Hit> {
         plain(memory.gb_per_s()),
         plain(links.gb_per_s())
     );
-    let next = "More or faster memory channels would lift it.";
+    let kind = graph.device(cpu).memory()?.kind;
+    let next = if kind.is_some_and(|kind| kind.standard.soldered) {
+        "The memory is soldered on, so plan for it."
+    } else {
+        "More or faster memory channels would lift it."
+    };
     Some(Hit::new(cpu, problem, next).costing(links - memory))
 }

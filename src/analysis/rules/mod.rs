@@ -11,7 +11,7 @@ mod subject;
 mod waivers;
 
 use cluster::{Cluster, ClusterHit};
-pub use findings::{Finding, findings};
+pub use findings::{Finding, clashes, findings};
 use node::Node;
 pub use odd_one_out::SAME_FROM_SHARE;
 pub use of_logs::LOG_RULES;
@@ -43,6 +43,7 @@ mod link_degraded;
 mod link_idle;
 mod memory_channels_empty;
 mod needs_external_switch;
+mod nic_cannot_join_switch;
 mod nic_exceeds_slot;
 mod nic_far_from_gpu;
 mod nvlinks_exceeded;
@@ -54,6 +55,7 @@ mod part_failed;
 mod port_down;
 mod port_uncabled;
 mod ports_exceeded;
+mod protocol_differs_from_switch;
 mod sockets_unbalanced;
 mod speed_above_part;
 mod switch_slower_than_nic;
@@ -69,8 +71,10 @@ rules! {
     link_degraded,
     part_failed,
     cluster_split,
+    nic_cannot_join_switch,
     nic_exceeds_slot,
     switch_slower_than_nic,
+    protocol_differs_from_switch,
     acs_redirect,
     port_down,
     port_uncabled,

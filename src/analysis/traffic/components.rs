@@ -38,17 +38,20 @@ impl Components {
     }
 
     fn of_links(graph: &Graph, resources: &[Resource]) -> Self {
-        let mut counts: Vec<(Component, u32)> = Vec::new();
+        let mut all = Self::default();
         for id in resources.iter().filter_map(|resource| resource.link()) {
             let link = graph.link(id);
-            let component = Component::Link(link.grade());
             let count = link.working() * graph.link_copies(id);
-            match counts.iter_mut().find(|(known, _)| *known == component) {
-                Some((_, total)) => *total += count,
-                None => counts.push((component, count)),
-            }
+            all.add(Component::Link(link.grade()), count);
         }
-        Self(counts)
+        all
+    }
+
+    pub fn add(&mut self, component: Component, count: u32) {
+        match self.0.iter_mut().find(|(known, _)| *known == component) {
+            Some((_, total)) => *total += count,
+            None => self.0.push((component, count)),
+        }
     }
 
     /// Whether it is more than one of something.

@@ -7,7 +7,7 @@ use crate::analysis::question::bom::{self, Media, Rack};
 use crate::catalog::cabling::{self, Cabling, CablingKind};
 use crate::cli::Status;
 use crate::cli::options::{Subject, flag};
-use crate::cli::output::{Destination, Output};
+use crate::cli::output::{Destination, Output, warn};
 
 use crate::model::named_enum;
 use crate::report::{self, json};
@@ -25,7 +25,7 @@ pub struct Bom {
     #[arg(long, value_name = "POWER")]
     rack_power: Option<String>,
     /// The height of a rack
-    #[arg(long, value_name = "N", default_value_t = 42)]
+    #[arg(long, value_name = "N", default_value_t = Rack::default().units)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
     rack_units: u32,
     /// The cables to the nodes: fibre, passive-copper or active-copper
@@ -57,7 +57,12 @@ impl Bom {
         };
         let bill = bom::bill(&self.subject.system()?, rack, media);
         let text = match self.output.format() {
-            Some(BomFormat::Csv) => report::bom::csv(&bill),
+            Some(BomFormat::Csv) => {
+                for warning in report::bom::warnings(&bill) {
+                    warn(&warning);
+                }
+                report::bom::csv(&bill)
+            }
             _ => self.output.render(
                 || report::bom::document(&bill),
                 || json::bom::Bill::from(&bill),

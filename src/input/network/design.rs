@@ -93,7 +93,7 @@ impl<'a> Design<'a> {
     /// The ports of each leaf.
     pub fn leaves(&self, ports: &[Port]) -> Vec<Vec<Port>> {
         if self.rails(ports) == 1 {
-            let leaves = ports.chunks(self.leaf_downlinks());
+            let leaves = ports.chunks(self.ports_on_a_leaf(ports));
             return leaves.map(<[Port]>::to_vec).collect();
         }
         let by_node: Vec<&[Port]> = by_node(ports).collect();
@@ -108,6 +108,30 @@ impl<'a> Design<'a> {
             );
         }
         leaves
+    }
+
+    /// Of a fat tree. Oversubscribed split ports leave a leaf an odd number such as 85, which would
+    /// part nodes and leave the last leaf nearly empty. So whole nodes are then spread evenly, if
+    /// they fit on as few leaves.
+    fn ports_on_a_leaf(&self, ports: &[Port]) -> usize {
+        let most = self.leaf_downlinks();
+        if self.split > 1
+            && oversubscription_of(self.settings) > 1.0
+            && let Ok(of_a_node) = by_node(ports).map(<[Port]>::len).all_equal_value()
+        {
+            let (nodes, leaves) = (ports.len() / of_a_node, ports.len().div_ceil(most));
+            let even = nodes.div_ceil(leaves) * of_a_node;
+            let uplinks = |each: usize| -> usize {
+                ports
+                    .chunks(each)
+                    .map(|leaf| self.leaf_uplinks(leaf.len()))
+                    .sum()
+            };
+            if even <= most && uplinks(even) <= uplinks(most) {
+                return even;
+            }
+        }
+        most
     }
 
     /// Of a leaf with so many ports of nodes.

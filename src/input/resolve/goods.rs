@@ -6,8 +6,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::nodes::PlacedNode;
-use crate::input::Plan;
 use crate::input::plan::{Copies, Hardware, Origin, Product, State};
+use crate::input::{Plan, prices};
 use crate::model::{Article, ArticleKind, Device, Key, Kind, NodeKind, System};
 use crate::units::Money;
 
@@ -101,6 +101,7 @@ impl Packer<'_> {
         let stated_for = product.stated_for.get(&Key::WallPower);
         let chip_power = stated_for.and_then(|hardware| hardware.chip_power);
         let is_outdated = chip_power.is_some() && now().chip_power > chip_power;
+        article.power_is_outdated = is_outdated && product.totals.has(Key::WallPower);
         article.wall_power = product
             .totals
             .power(Key::WallPower)
@@ -173,17 +174,20 @@ impl Packer<'_> {
     /// The list price of a built-in, plus the parts that were put in, less those taken out.
     fn price_by_the_list(&self, list: Money, then: &Hardware, now: &Hardware, to: &mut Article) {
         let mut price = list;
+        let mut lacks_a_gpu = false;
         for ((kind, id), count) in more_in(now, then) {
             match self.price_of_part(*kind, id) {
                 Some(each) => price = price + each * count,
-                None if *kind == Kind::Gpu => return,
-                None => to.unpriced_parts.push(id.clone()),
+                None => {
+                    lacks_a_gpu |= *kind == Kind::Gpu;
+                    to.unpriced_parts.push(prices::name_of_part(id));
+                }
             }
         }
         for ((kind, id), count) in more_in(then, now) {
             price = price - self.price_of_part(*kind, id).unwrap_or_default() * count;
         }
-        to.price = Some(price);
+        to.price = (!lacks_a_gpu).then_some(price);
     }
 
     fn price_of_part(&self, kind: Kind, id: &str) -> Option<Money> {

@@ -9,6 +9,7 @@ use crate::analysis::question::overview::Overview;
 use crate::analysis::traffic::bottleneck::BottleneckKind;
 use crate::model::{Family, Transport};
 use crate::report::Units;
+use crate::report::bottleneck::stranded;
 use crate::report::document::Document;
 use crate::report::units::times;
 use crate::units::{Figure, names};
@@ -54,7 +55,9 @@ fn why_no_job_is_described(overview: &Overview) -> Option<String> {
     }
     let way = Way::of(&overview.metrics, slowest)?;
     let bottleneck = way.bottleneck().filter(|_| way.is_cut())?;
-    let (place, cut_off) = (way.place(), names::summary(&bottleneck.names()));
+    let cut_off = stranded(&overview.stranded);
+    let cut_off = cut_off.unwrap_or_else(|| names::summary(&bottleneck.names()));
+    let place = way.place();
     Some(format!(
         "Bottleneck: {place}. There is no route at all for {cut_off}."
     ))

@@ -1,9 +1,10 @@
 //! One line for each requirement: required, found, margin and what limits.
 
+pub mod caveats;
 mod quotes;
 
 use super::document::{Column, Document, Item, Table, Tone};
-use super::{Units, findings};
+use super::{Units, bom, findings};
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::question::check::{
     Amount, Bound, Check, CheckedFinding, Doubt, Outcome, Status, SystemCheck, Unit,
@@ -12,7 +13,7 @@ use crate::input::spec::Obligation;
 use crate::model::refine::group_by;
 use crate::model::{Named, Waiver};
 use crate::units::number::{counted, significant};
-use crate::units::{Bandwidth, Latency, Power, Size, names};
+use crate::units::{Bandwidth, Latency, Money, Power, Size, names};
 
 const NO_BREAK_SPACE: &str = "\u{a0}";
 
@@ -46,6 +47,9 @@ pub fn document(check: &Check, units: Units) -> Document {
 fn add_system(document: &mut Document, system: &SystemCheck, spec: Option<&str>, units: Units) {
     document.lead(verdict(system, spec));
     document.table(table(&system.results, units));
+    for caveat in caveats::all(system, units) {
+        document.text(caveat);
+    }
     let findings = system.findings.iter();
     document.items(findings.map(|checked| finding(checked, units)));
     if system.passed() && !system.gaps.is_empty() {
@@ -215,6 +219,8 @@ fn number(value: f64, unit: Unit, units: Units) -> String {
         Unit::SIZE => Size { gib: value }.to_string(),
         Unit::LATENCY => Latency { ns: value }.to_string(),
         Unit::POWER => Power { watts: value }.to_string(),
+        // Mostly a price.
+        Unit::NONE if value >= 10_000.0 => Money { amount: value }.to_string(),
         _ => significant(value, 4),
     }
 }
@@ -251,6 +257,13 @@ pub fn remark(outcome: &Outcome) -> String {
 fn why_unknown(doubt: &Doubt) -> String {
     match doubt {
         Doubt::MissingMetric(id) => format!("the input does not give {id}"),
+        Doubt::Unpriced(parts) => {
+            format!(
+                "no price for {}: give yours with --prices FILE",
+                bom::listed(parts)
+            )
+        }
+        Doubt::NoWallPower(lack) => bom::why_no_power(lack),
         Doubt::AssumedMetric(id) => format!("{id} rests on assumptions"),
         Doubt::InexactMetric(id, bound) => {
             let what = match bound {

@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 
-use super::{amount, finding, findings_by_level, remark, requirement, status_in_words};
-use crate::analysis::figures::metrics::{MetricId, Reading};
+use super::{amount, caveats, finding, findings_by_level, remark, requirement, status_in_words};
+use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::question::check::{Check, Outcome, Status, SystemCheck};
 use crate::analysis::rules::Level;
 use crate::model::refine::group_by;
 use crate::report::Units;
-use crate::report::bom::money;
 use crate::report::certainty::{footnotes, qualified};
 use crate::report::document::{Column, Document, Item, NO_BREAK, Table, Tone};
+use crate::report::units::money;
 use crate::units::names;
 
 /// How many systems one sentence names.
@@ -138,10 +138,7 @@ fn total(system: &SystemCheck, id: MetricId, units: Units) -> String {
     let Some(metric) = system.total(id) else {
         return "unknown".to_owned();
     };
-    let text = match metric.reading {
-        Reading::Price(price) => money(price, system.currency.as_deref()),
-        other => units.reading(other, None),
-    };
+    let text = units.reading(metric.reading, system.currency.as_deref());
     qualified(text, metric.certainty)
 }
 
@@ -162,6 +159,13 @@ fn reasons(system: &SystemCheck, units: Units) -> Vec<Item> {
         };
         let text = format!("{}: {why}{remark}.", requirement(outcome));
         items.push(Item::new(format!("{}:", system.label), tone, text));
+    }
+    for caveat in caveats::all(system, units) {
+        items.push(Item::new(
+            format!("{}:", system.label),
+            Tone::Neutral,
+            caveat,
+        ));
     }
     for checked in &system.findings {
         if checked.fails_the_check || checked.finding.rule.level != Level::Note {

@@ -194,6 +194,9 @@ fn ratio_in_words(id: MetricId, first: &Overview, other: &Overview) -> Option<St
     if id == MetricId::ScaleUp && ratio == 0.0 {
         return None;
     }
+    if ratio == 0.0 {
+        return Some("none of".to_owned());
+    }
     let ratio = times(ratio);
     let certainty = first
         .metrics

@@ -54,8 +54,10 @@ struct Fault {
 struct CutOff {
     /// As in `topo list metrics`.
     metric: &'static str,
-    /// The GPUs, or pairs of them, that lose it.
+    /// The GPUs, or pairs of them, that lose it. Of nodes that are alike, only the first is named.
     devices: Names,
+    /// How many GPUs lose it, in all nodes; null where `devices` are pairs.
+    gpus: Option<usize>,
 }
 
 impl From<&faults::Faults> for Faults {
@@ -89,6 +91,7 @@ impl From<&LostWay> for CutOff {
         Self {
             metric: lost.metric.name(),
             devices: Names::from(&lost.no_route),
+            gpus: (!lost.stranded.is_empty()).then(|| lost.count()),
         }
     }
 }

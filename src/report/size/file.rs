@@ -10,7 +10,10 @@ use crate::units::number::significant;
 /// `topology` names the candidate as the file must: a built-in, or a path from the file's folder.
 pub fn toml(design: &Design, topology: &str) -> String {
     let mut text = format!("# Written by `topo size`.\n\nformat = {FORMAT}\n");
-    text += &format!("name = {}\n", quoted(&super::title(design)));
+    text += &format!(
+        "name = {}\n",
+        quoted(&format!("{} × {}", design.copies, design.product))
+    );
     if let Some(currency) = &design.currency {
         text += &format!("currency = {}\n", quoted(currency));
     }

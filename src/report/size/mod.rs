@@ -6,10 +6,11 @@ use itertools::Itertools;
 
 pub use file::toml;
 
-use super::bom::{money, taper};
+use super::bom::taper;
 use super::certainty::{footnotes, qualified};
-use super::check::{requirement, sentence};
+use super::check::{caveats, requirement, sentence};
 use super::document::{Column, Document, Item, Table, Tone};
+use super::units::money;
 use super::{Units, effect};
 use crate::analysis::figures::metrics::{Metric, MetricId};
 use crate::analysis::question::check::{Outcome, Status};
@@ -54,6 +55,9 @@ fn verdict(sizing: &Sizing) -> String {
     };
     let design = title(first);
     if sizing.winner().is_none() {
+        if let Some(reason) = why_no_network(first) {
+            return format!("No design meets {spec}. For {}, {reason}.", first.system);
+        }
         return format!(
             "No design of up to {} was found that meets {spec}. The nearest is {design}.",
             counted(sizing.most_nodes, "node")
@@ -70,6 +74,11 @@ fn verdict(sizing: &Sizing) -> String {
     };
     let price = money(price, first.currency.as_deref());
     format!("The cheapest design{among} that meets {spec} is {design}, at {price}.")
+}
+
+fn why_no_network(design: &Design) -> Option<String> {
+    let switches = design.unfit_switches.join(" or ");
+    (!switches.is_empty()).then(|| format!("the NICs cannot join {switches}, which is for another kind of network, so no cluster was tried"))
 }
 
 fn table(sizing: &Sizing) -> Table {
@@ -128,6 +137,11 @@ fn reasons(design: &Design, units: Units) -> Vec<Item> {
     for sacrifice in gives_up(design, units) {
         add("gives up:", Tone::Doubtful, sacrifice + ".");
     }
+    add(
+        "bill:",
+        Tone::Doubtful,
+        caveats::whole_bill(&design.check).unwrap_or_default(),
+    );
     if !design.unpriced.is_empty() {
         add(
             "no price:",
@@ -146,7 +160,11 @@ fn network(design: &Design) -> String {
     if let [only] = &tiers[..]
         && only.switches == 1
     {
-        return format!("one {}.", network.switch.id);
+        let or_none = match design.nodes {
+            2 => " Two nodes can also be cabled to each other with no switch, which is not tried.",
+            _ => "",
+        };
+        return format!("one {}.{or_none}", network.switch.id);
     }
     let mut traits = vec![network.layout.to_string(), taper(network.oversubscription)];
     if network.planes > 1 {
@@ -198,8 +216,11 @@ pub fn misses(design: &Design, units: Units) -> Vec<String> {
         .filter(|it| it.fails_the_check());
     let findings = design.check.findings.iter().filter(|it| it.fails_the_check);
     let findings = findings.map(|it| format!("{}: {}", it.finding.rule.name, it.finding.message()));
-    lines
-        .map(|it| with_its_figures(it, units))
+    let no_network = why_no_network(design).filter(|_| !design.check.passed());
+    let lines = lines.map(|it| with_its_figures(it, units));
+    no_network
+        .into_iter()
+        .chain(lines)
         .chain(findings)
         .collect()
 }
@@ -211,15 +232,14 @@ pub fn gives_up(design: &Design, units: Units) -> Vec<String> {
     let mut all: Vec<String> = wishes.map(|it| with_its_figures(it, units)).collect();
     if let Some(upgrade) = &design.upgrade {
         let losses = upgrade.losses.iter().map(|it| loss(it, units)).join("; ");
-        let extra = upgrade
-            .extra_price
-            .map(|it| money(it, design.currency.as_deref()));
-        let extra = extra
-            .map(|it| format!(", for {it} more"))
-            .unwrap_or_default();
-        let switch = &upgrade.switch.id;
+        let extra = match upgrade.extra_price {
+            None => String::new(),
+            Some(extra) if extra.amount == 0.0 => ", which costs no more".to_owned(),
+            Some(extra) => format!(", for {} more", money(extra, design.currency.as_deref())),
+        };
+        let (switch, layout) = (&upgrade.switch.id, upgrade.layout);
         all.push(format!(
-            "against non-blocking {switch} rails at the NICs' own speed{extra}: {losses}"
+            "against a non-blocking {switch} {layout} network at the NICs' own speed{extra}: {losses}"
         ));
     }
     for name in design.behind.iter().map(|(_, name)| name).unique() {
@@ -256,6 +276,13 @@ fn small_print(sizing: &Sizing) -> String {
         "Bandwidths are nominal and one-way. A price is that of the nodes and switches; \
                     `topo bom` adds cables and optics."
             .to_owned();
+    let mut outcomes = sizing
+        .designs
+        .iter()
+        .flat_map(|it| it.check.results.iter().chain(&it.sized_by));
+    if outcomes.any(|it| it.network_bisection.is_some()) {
+        text += " Where the bisection's cut runs through a node, its scale-up links do not count.";
+    }
     let sampled = sizing
         .designs
         .iter()

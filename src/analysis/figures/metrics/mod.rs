@@ -44,6 +44,8 @@ pub struct Metrics {
     known: BTreeMap<MetricId, Metric>,
     /// Those that apply, but whose inputs are missing.
     unknown: BTreeSet<MetricId>,
+    /// Only where the bisection's cut runs through a node or a rack: without its scale-up links.
+    pub network_bisection: Option<Metric>,
 }
 
 impl From<Reading> for Metric {
@@ -173,6 +175,14 @@ impl Metrics {
         self.known.extend(metric.map(|metric| (id, metric.into())));
     }
 
+    /// `None` where the bisection is the network's already.
+    pub fn with_the_network_bisected(&self) -> Option<Self> {
+        let bisection = self.network_bisection.clone()?;
+        let mut metrics = self.clone();
+        metrics.set(MetricId::Bisection, Some(bisection));
+        Some(metrics)
+    }
+
     /// Replaces a count, and keeps its certainty.
     pub fn recount(&mut self, id: MetricId, count: usize) {
         if let Some(metric) = self.known.get_mut(&id) {
@@ -207,6 +217,9 @@ impl Metrics {
                 None => metric.clone(),
             };
             self.known.insert(id, worse);
+        }
+        if other.network_bisection.is_some() {
+            self.network_bisection.clone_from(&other.network_bisection);
         }
         self.unknown.extend(&other.unknown);
         self.known.retain(|id, _| !self.unknown.contains(id));

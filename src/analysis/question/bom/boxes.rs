@@ -38,7 +38,7 @@ fn add(article: &Article, count: usize, covered: Covered, items: &mut Vec<Item>)
     };
     if !covered.price {
         item.price = Share::of(article.total_price());
-        for (piece, _) in article.pieces(|piece| piece.price.is_some()) {
+        for (piece, _) in article.pieces(|it| it.price.is_some() || !it.unpriced_parts.is_empty()) {
             item.unpriced_parts
                 .extend(piece.unpriced_parts.iter().cloned());
         }

@@ -17,6 +17,19 @@ pub struct Media {
     pub between_switches: &'static Cabling,
 }
 
+impl Media {
+    pub fn fibre() -> Self {
+        let fibre = cabling::all()
+            .iter()
+            .find(|it| it.kind == CablingKind::Fibre);
+        let fibre = fibre.expect("the catalog has a fibre");
+        Self {
+            to_nodes: fibre,
+            between_switches: fibre,
+        }
+    }
+}
+
 /// What has cages.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Holder {

@@ -6,6 +6,9 @@ use super::Counts;
 use crate::model::refine::FastMap;
 use crate::model::{End, Kind, System};
 
+/// A leaf is nearly empty if another has so many times its ports in use.
+const NEARLY_EMPTY: u32 = 5;
+
 /// For each switch of the compute network, how many switches lie between it and the nearest NIC.
 pub type Levels = FastMap<End, usize>;
 
@@ -33,6 +36,25 @@ pub fn of_switches(system: &System) -> Levels {
         }
     }
     levels
+}
+
+/// How many ports of nodes the emptiest and the fullest leaf take.
+#[derive(Debug, Clone, Copy)]
+pub struct UnevenLeaves {
+    pub fewest: u32,
+    pub most: u32,
+}
+
+/// `None` unless some leaf is nearly empty.
+pub fn uneven_leaves(system: &System) -> Option<UnevenLeaves> {
+    let mut ports: FastMap<End, u32> = FastMap::default();
+    for cable in &system.cables {
+        if system.device_at(cable.a).is_compute_nic() && cable.b.node().is_none() {
+            *ports.entry(cable.b).or_default() += system.link_of(cable).count;
+        }
+    }
+    let (fewest, most) = (*ports.values().min()?, *ports.values().max()?);
+    (fewest * NEARLY_EMPTY <= most).then_some(UnevenLeaves { fewest, most })
 }
 
 pub fn count(system: &System, levels: &Levels, counts: &mut Counts) {

@@ -12,9 +12,11 @@ use std::ops::Mul;
 use itertools::Itertools;
 
 pub use cables::Media;
+pub use levels::UnevenLeaves;
 pub use racks::{Rack, Racks};
 pub use reference::Reference;
 
+use crate::analysis::rules::{self, Finding};
 use crate::model::{NetworkSummary, System, named_enum};
 use crate::units::{Money, Power};
 
@@ -129,6 +131,8 @@ pub struct Bill {
     pub counts: Counts,
     pub price: Total<Money>,
     pub power: Total<Power>,
+    /// Those of `power.lacking` whose stated power no longer holds.
+    pub outdated_power: Vec<String>,
     pub rack: Rack,
     pub racks: Racks,
     pub network: NetworkSummary,
@@ -136,6 +140,9 @@ pub struct Bill {
     pub reference: Option<Reference>,
     /// Compute ports of a cluster that lead to no switch, so that no network is on the bill for them.
     pub loose_ports: usize,
+    pub uneven_leaves: Option<UnevenLeaves>,
+    /// Findings on NICs that do not go with their switches.
+    pub clashes: Vec<Finding>,
 }
 
 pub fn bill(system: &System, rack: Rack, media: Media) -> Bill {
@@ -155,6 +162,13 @@ pub fn bill(system: &System, rack: Rack, media: Media) -> Bill {
     items.extend(cables::items(system, &levels, media, &mut counts));
     let items = merged(items);
     let mut price = Total::of(&items, |item| item.price);
+    // Where a swapped part is what has no price, the node is not to blame.
+    let blames_parts = |name: &String| {
+        items
+            .iter()
+            .any(|it| it.part == *name && !it.unpriced_parts.is_empty())
+    };
+    price.lacking.retain(|name| !blames_parts(name));
     let left_out = items.iter().flat_map(|item| item.unpriced_parts.clone());
     price.lacking = price.lacking.into_iter().chain(left_out).unique().collect();
     Bill {
@@ -162,14 +176,34 @@ pub fn bill(system: &System, rack: Rack, media: Media) -> Bill {
         currency: system.header.currency.clone().filter(|it| !it.is_empty()),
         price,
         power: Total::of(&items, |item| item.power),
+        outdated_power: system.goods.lack_of_power().outdated,
+        racks: racks::fill(&system.goods, rack, cabling_power(&items, &counts)),
         items,
         counts,
         rack,
-        racks: racks::fill(&system.goods, rack),
+        uneven_leaves: levels::uneven_leaves(system),
+        clashes: rules::clashes(system),
         network: system.network.clone(),
         reference: reference::of(&system.network),
         loose_ports: cables::loose_ports(system),
     }
+}
+
+/// What cables and transceivers draw, shared out over the nodes and the switches that hold them.
+fn cabling_power(items: &[Item], counts: &Counts) -> racks::Surcharge {
+    let mut each = racks::Surcharge::default();
+    for item in items {
+        if matches!(item.kind, ItemKind::Cable | ItemKind::Transceiver)
+            && let Some(power) = item.power.times(item.count).known()
+        {
+            let (sum, holders) = match item.position {
+                Some(Position::AtSwitches) => (&mut each.switch, counts.switches),
+                _ => (&mut each.node, counts.nodes),
+            };
+            sum.watts += power.watts / holders.max(1) as f64;
+        }
+    }
+    each
 }
 
 /// One item for those that differ only in their count, in the order of their kinds.

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use crate::model::{Article, ArticleKind};
+use crate::model::{Article, ArticleKind, Kind};
 use crate::units::Power;
 
 /// Keeps a load that is meant to equal the limit from being over it.
@@ -14,6 +14,47 @@ const ROUNDING_SLACK: f64 = 1e-9;
 pub struct Rack {
     pub units: u32,
     pub power: Option<Power>,
+}
+
+impl Default for Rack {
+    fn default() -> Self {
+        Self {
+            units: 42,
+            power: None,
+        }
+    }
+}
+
+/// What the cables and transceivers of one node, and of one network switch, add to its power.
+#[derive(Clone, Copy)]
+pub struct Surcharge {
+    pub node: Power,
+    pub switch: Power,
+}
+
+impl Default for Surcharge {
+    fn default() -> Self {
+        let none = Power { watts: 0.0 };
+        Self {
+            node: none,
+            switch: none,
+        }
+    }
+}
+
+impl Surcharge {
+    fn power_of(self, article: &Article) -> Option<Power> {
+        let mut power = article.total_wall_power()?;
+        for (piece, count) in article.pieces(|_| false) {
+            let each = match piece.kind {
+                ArticleKind::Node => self.node,
+                ArticleKind::Switch(Kind::NetworkSwitch) => self.switch,
+                _ => continue,
+            };
+            power.watts += (each * count).watts;
+        }
+        Some(power)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -57,13 +98,13 @@ struct Load<'a> {
     power: Option<Power>,
 }
 
-pub fn fill(goods: &Article, rack: Rack) -> Racks {
+pub fn fill(goods: &Article, rack: Rack, cabling: Surcharge) -> Racks {
     let pieces = goods.pieces(is_one_piece).into_iter();
     let loads: Vec<Load> = pieces
         .map(|(article, count)| Load {
             article,
             count,
-            power: article.total_wall_power(),
+            power: cabling.power_of(article),
         })
         .collect();
     let without_height = names(&loads, |load| load.article.rack_units.is_none());

@@ -104,7 +104,7 @@ impl Evaluation<'_, '_> {
     }
 
     fn metric(&mut self, id: MetricId) -> Result<Interval, Doubt> {
-        let metric = self.site.metrics.get(id).ok_or(Doubt::MissingMetric(id))?;
+        let metric = self.site.metrics.get(id).ok_or_else(|| self.lack_of(id))?;
         if metric.certainty.assumed {
             self.assumption.get_or_insert(Doubt::AssumedMetric(id));
         }
@@ -124,6 +124,15 @@ impl Evaluation<'_, '_> {
             self.inexact.get_or_insert(Doubt::InexactMetric(id, bound));
         }
         Ok(Interval::new(value, bound))
+    }
+
+    fn lack_of(&self, id: MetricId) -> Doubt {
+        let goods = &self.site.system.goods;
+        match id {
+            MetricId::Price => Doubt::Unpriced(goods.unpriced()),
+            MetricId::WallPower => Doubt::NoWallPower(goods.lack_of_power()),
+            _ => Doubt::MissingMetric(id),
+        }
     }
 
     fn job(&mut self, term: &JobTerm) -> Result<Interval, Doubt> {

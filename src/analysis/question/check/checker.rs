@@ -1,4 +1,7 @@
 //! One spec for many systems in turn, as a search needs it.
+//!
+//! A search would win a line on the bisection with an odd number of nodes, since the cut then runs
+//! through one. So here such a line must also hold without the cut's scale-up links.
 
 use super::compiled::Test;
 use super::devices::{Choice, Devices};
@@ -22,7 +25,8 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(spec: &'a Spec) -> Result<Self, Error> {
-        let compiled = CompiledSpec::of(spec)?;
+        let mut compiled = CompiledSpec::of(spec)?;
+        compiled.bisects_the_network = true;
         let metrics = compiled.tests.iter().flat_map(|(_, test)| test.metrics());
         Ok(Self {
             spec,

@@ -4,7 +4,7 @@ use super::interval::Bound;
 use super::unit::Unit;
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::traffic::bottleneck::Bottleneck;
-use crate::model::{Place, named_enum};
+use crate::model::{LackOfPower, Place, named_enum};
 use crate::units::{BadValue, Direction};
 
 named_enum!(
@@ -46,6 +46,9 @@ pub enum Amount {
 #[derive(Debug, Clone)]
 pub enum Doubt {
     MissingMetric(MetricId),
+    /// `price` is missing for want of these.
+    Unpriced(Vec<String>),
+    NoWallPower(LackOfPower),
     AssumedMetric(MetricId),
     /// Not every case was searched, and the true value could meet the requirement or miss it.
     InexactMetric(MetricId, Bound),

@@ -17,11 +17,13 @@ mod ordering;
 mod site;
 mod terms;
 mod unit;
+mod whole_bill;
 
 pub use checker::{Checker, Forecast};
 pub use interval::Bound;
 pub use judgement::{Amount, Doubt, Judgement, Status};
 pub use unit::Unit;
+pub use whole_bill::WholeBill;
 
 use crate::analysis::figures::metrics::{Metric, MetricId, Metrics, Reading};
 use crate::analysis::jobs::Answers;
@@ -52,6 +54,7 @@ pub struct SystemCheck {
     /// What it costs to buy and to run, as far as that is known.
     pub totals: Vec<(MetricId, Metric)>,
     pub currency: Option<String>,
+    pub whole_bill: WholeBill,
 }
 
 #[derive(Debug, Clone)]
@@ -62,6 +65,8 @@ pub struct Outcome {
     pub metrics: Vec<MetricId>,
     /// The reason that a waiver gives.
     pub waived: Option<String>,
+    /// Where the line reads a bisection whose cut runs through a node: that of the network alone.
+    pub network_bisection: Option<Metric>,
 }
 
 #[derive(Debug, Clone)]
@@ -167,6 +172,8 @@ fn totals(system: &System) -> Vec<(MetricId, Metric)> {
 struct CompiledSpec<'a> {
     tests: Vec<(&'a Clause, Test)>,
     denials: Vec<(&'a Word, Denial)>,
+    /// A line on the bisection must hold for the network alone too.
+    bisects_the_network: bool,
 }
 
 impl<'a> CompiledSpec<'a> {
@@ -179,6 +186,7 @@ impl<'a> CompiledSpec<'a> {
         let mut compiled = Self {
             tests: Vec::new(),
             denials: Vec::new(),
+            bisects_the_network: false,
         };
         let mut errors = Error::default();
         for clause in &spec.clauses {
@@ -215,6 +223,7 @@ impl<'a> CompiledSpec<'a> {
             .collect();
         Ok(SystemCheck {
             label: label.to_owned(),
+            whole_bill: WholeBill::beyond(&results, system),
             results,
             findings,
             gaps: system.gaps(),
@@ -235,8 +244,21 @@ impl<'a> CompiledSpec<'a> {
         let (metrics, answers) = (metrics(), Answers::of(system));
         let mut outcomes = Vec::new();
         for &(clause, ref test) in &self.tests {
-            let judgement = evaluate::judge(test, system, &metrics, &answers)
-                .map_err(|error| error.in_line(&clause.line))?;
+            let judge = |metrics: &Metrics| {
+                evaluate::judge(test, system, metrics, &answers)
+                    .map_err(|error| error.in_line(&clause.line))
+            };
+            let mut judgement = judge(&metrics)?;
+            let reads_bisection = test.metrics().contains(&MetricId::Bisection);
+            if reads_bisection
+                && self.bisects_the_network
+                && let Some(of_the_network) = metrics.with_the_network_bisected()
+            {
+                let stricter = judge(&of_the_network)?;
+                if stricter.status >= judgement.status {
+                    judgement = stricter;
+                }
+            }
             let waived = match judgement.status {
                 Status::Pass => None,
                 _ => waivers.excuse_requirement(clause),
@@ -246,6 +268,10 @@ impl<'a> CompiledSpec<'a> {
                 judgement,
                 metrics: test.metrics(),
                 waived,
+                network_bisection: metrics
+                    .network_bisection
+                    .clone()
+                    .filter(|_| reads_bisection),
             });
         }
         Ok(outcomes)
@@ -274,6 +300,7 @@ impl<'a> CompiledSpec<'a> {
                     judgement: Judgement::unknown(Doubt::RuleIsBlind),
                     metrics: Vec::new(),
                     waived: waivers.excuse_whole_rule(rule),
+                    network_bisection: None,
                 });
             }
         }

@@ -13,6 +13,7 @@ use crate::analysis::figures::metrics::{Dimension, MetricId};
 use crate::input::requirement::{BadLine, Expression, Quantity, Requirement};
 use crate::model::workload::Job;
 use crate::model::{Key, Named, ValueType};
+use crate::units::number::leading_or_zero;
 use crate::units::{BadValue, Basis, Direction, Rate};
 
 pub fn is_metric(name: &str) -> bool {
@@ -20,6 +21,12 @@ pub fn is_metric(name: &str) -> bool {
 }
 
 pub fn metric_named(name: &str) -> Result<MetricId, BadLine> {
+    if name.eq_ignore_ascii_case("rack_power") {
+        let help = "`topo bom --rack-power 40kW` fills racks up to a limit; `wall_power` is that of the whole system";
+        return Err(BadValue::new(format!("unknown metric `{name}`"))
+            .help(help)
+            .about(name));
+    }
     MetricId::from_name(name).map_err(|error| error.about(name))
 }
 
@@ -38,6 +45,9 @@ pub fn compile<'a>(
         ..Compiler::default()
     };
     let (left, left_unit) = compiler.term(left)?;
+    if compiler.metrics.contains(&MetricId::Price) {
+        refuse_a_short_amount(requirement.right)?;
+    }
     let (right, right_unit) = compiler.term(right?)?;
     let unit = left_unit.agreeing_with(right_unit)?;
     let numbers = Numbers {
@@ -68,6 +78,22 @@ pub fn compile<'a>(
             .into());
     }
     Ok(numbers)
+}
+
+/// `12M` would be taken for megabytes.
+fn refuse_a_short_amount(text: &str) -> Result<(), BadLine> {
+    let Ok((_, rest)) = leading_or_zero(text) else {
+        return Ok(());
+    };
+    let word = rest.split_whitespace().next().unwrap_or_default();
+    if ["k", "m", "mio", "million", "bn", "billion"].contains(&word.to_lowercase().as_str()) {
+        return Err(
+            BadValue::new(format!("a price cannot be shortened with `{word}`"))
+                .help("write the amount in full, like `12000000` or `12_000_000`")
+                .about(text),
+        );
+    }
+    Ok(())
 }
 
 /// Notes what the terms of one line mention.

@@ -20,6 +20,8 @@ pub struct Cut {
     pub collective: Figure,
     pub bottleneck: Bottleneck,
     pub certainty: Certainty,
+    /// Where it crosses both scale-up links and others: the others alone.
+    pub without_scale_up: Option<Box<Cut>>,
 }
 
 impl Cut {
@@ -43,7 +45,14 @@ impl Cut {
             copy_both_ways = copy_both_ways + one_way.derated(duplex) * 2.0;
             collective = collective + resource.figure(graph, Traffic::Collective, mode)?;
         }
+        let mut others = resources.to_vec();
+        others.retain(|resource| resource.layer(graph) != Some(LinkLayer::Fabric));
+        let mut without_scale_up = None;
+        if (1..resources.len()).contains(&others.len()) {
+            without_scale_up = Self::of(graph, &others, inside, over_pcie, certainty);
+        }
         Some(Self {
+            without_scale_up: without_scale_up.map(Box::new),
             inside,
             copy,
             copy_both_ways,
@@ -75,7 +84,9 @@ pub fn bottleneck_of(graph: &Graph, resources: &[Resource]) -> Bottleneck {
     let mut hardware = Components::of(graph, &most);
     for others in kinds.iter().rev() {
         if most[0].link().is_some() && others[0].link().is_some() {
-            hardware.0.extend(Components::of(graph, others).0);
+            for (component, count) in Components::of(graph, others).0 {
+                hardware.add(component, count);
+            }
         }
     }
     let mut bottleneck = Bottleneck {

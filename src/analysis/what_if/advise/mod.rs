@@ -32,6 +32,8 @@ pub struct Advice {
     pub does_a_job: bool,
     /// Of the trials' costs.
     pub currency: Option<String>,
+    /// Whether a price list names some part, so that a cost of nothing is worth saying.
+    pub has_price_list: bool,
     /// By their verdict, and then the largest gain first.
     pub helpful: Vec<Trial>,
     /// Changes that gain nothing, lose more than they gain, or cannot be built.
@@ -109,6 +111,7 @@ pub fn advise(
         is_by_jobs: !jobs.is_empty(),
         does_a_job: baseline.jobs.can_do_any(),
         currency: analyzer.system().header.currency.clone(),
+        has_price_list: !analyzer.system().prices.parts.is_empty(),
         helpful,
         useless,
     })

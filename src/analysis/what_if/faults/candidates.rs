@@ -15,7 +15,8 @@ pub struct Failure {
     pub what: FailedPart,
     /// The devices or links that could fail so. In a cluster, those of one node of each kind.
     pub members: Vec<String>,
-    /// Fails the first of them.
+    /// The one that `change` fails: the first member, or one switch of it if that is a tier.
+    pub example: String,
     pub change: Change,
 }
 
@@ -81,13 +82,16 @@ fn is_tier(graph: &Graph, device: DeviceId) -> bool {
 
 /// Of a tier, one switch fails.
 fn device_failure(graph: &Graph, alike: &[DeviceId]) -> Failure {
-    let first = match tier_members(graph, alike[0]).first() {
+    let members = graph.names(alike);
+    let of_a_tier = tier_members(graph, alike[0]).first();
+    let first = match of_a_tier {
         Some(switch) => Selector::ids(&[switch]),
         None => Selector::of(graph, alike[0]),
     };
     Failure {
         what: FailedPart::Device(graph.device(alike[0]).noun()),
-        members: graph.names(alike),
+        example: of_a_tier.unwrap_or(&members[0]).clone(),
+        members,
         change: Change::fail(first),
     }
 }
@@ -102,6 +106,7 @@ fn link_failure(graph: &Graph, alike: &[LinkId]) -> Failure {
     };
     Failure {
         what,
+        example: graph.link_name(alike[0]),
         // The ports of one NIC have one name.
         members: alike
             .iter()
@@ -121,6 +126,7 @@ fn partial_failure(graph: &Graph, id: LinkId, whole: &Failure) -> Option<Failure
     Some(Failure {
         what: FailedPart::OneOf(&link.running.standard.name, Box::new(whole.what.clone())),
         members: whole.members.clone(),
+        example: whole.example.clone(),
         change: Change::set(
             LinkSelector::of(graph, id),
             Key::Down,

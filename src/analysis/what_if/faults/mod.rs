@@ -12,9 +12,11 @@ use crate::analysis::figures::metrics::{Metric, MetricId, Metrics};
 use crate::analysis::figures::yardstick::{Effect, Yardstick, comparable};
 use crate::analysis::jobs::{JobBaseline, JobEffect};
 use crate::analysis::question::limits::yardstick_for;
+use crate::analysis::question::stranded::Stranded;
 use crate::analysis::traffic::bottleneck::{Bottleneck, BottleneckKind};
 use crate::analysis::traffic::certainty::Certainty;
 use crate::input::{Error, Plan};
+use crate::model::System;
 use crate::model::workload::Job;
 use crate::units::Bandwidth;
 
@@ -56,8 +58,16 @@ pub struct FaultGroup {
 #[derive(Debug, Clone)]
 pub struct LostWay {
     pub metric: MetricId,
-    /// Names the GPUs that lose it.
+    /// Names the GPUs, or pairs of them, that lose it, in one node of each kind.
     pub no_route: Bottleneck,
+    pub stranded: Vec<Stranded>,
+}
+
+impl LostWay {
+    /// Of the GPUs, or else of the pairs that are named.
+    pub fn count(&self) -> usize {
+        Stranded::count(&self.stranded).max(self.no_route.at.len())
+    }
 }
 
 /// `progress` hears how many of how many have been tried.
@@ -88,7 +98,7 @@ pub fn faults(
         groups.push(FaultGroup {
             jobs: speeds.effects_of(broken.system())?,
             failure,
-            cut_off: lost_ways(&healthy, &metrics),
+            cut_off: lost_ways(&healthy, &metrics, broken.system()),
             failed_gpus: analyzer.system().total_gpus() - broken.system().total_gpus(),
             losses: losses(&healthy, &metrics, yardstick),
             only_bounded: only_bounded(&healthy, &metrics),
@@ -120,7 +130,7 @@ fn only_bounded(healthy: &Metrics, broken: &Metrics) -> Vec<MetricId> {
         .collect()
 }
 
-fn lost_ways(healthy: &Metrics, broken: &Metrics) -> Vec<LostWay> {
+fn lost_ways(healthy: &Metrics, broken: &Metrics, system: &System) -> Vec<LostWay> {
     let mut lost = Vec::new();
     for metric in VITAL_WAYS {
         let existed = healthy
@@ -130,8 +140,11 @@ fn lost_ways(healthy: &Metrics, broken: &Metrics) -> Vec<LostWay> {
             && bottleneck.kind == BottleneckKind::NoRoute
             && existed
         {
-            let no_route = bottleneck.clone();
-            lost.push(LostWay { metric, no_route });
+            lost.push(LostWay {
+                metric,
+                no_route: bottleneck.clone(),
+                stranded: Stranded::all(bottleneck, system),
+            });
         }
     }
     lost
@@ -149,10 +162,7 @@ fn losses(healthy: &Metrics, broken: &Metrics, yardstick: Yardstick) -> Vec<Effe
 /// By the job that loses most, then by the GPUs that fail or are cut off, then by the worst loss that a job feels, then by all losses.
 fn gravity(group: &FaultGroup, yardstick: Yardstick) -> (u64, usize, u64, u64) {
     let share_lost = |loss: &Effect| 1.0 - loss.gain();
-    let cut_off = group
-        .cut_off
-        .first()
-        .map_or(0, |lost| lost.no_route.at.len());
+    let cut_off = group.cut_off.first().map_or(0, LostWay::count);
     let worst = group
         .losses
         .first()

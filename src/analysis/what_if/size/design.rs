@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
 use super::options::{Network, NicChange, Options, Outfit, sure_price};
 use super::search::{Found, search};
 use super::verdict::{Miss, Shortfall};
@@ -14,7 +12,7 @@ use crate::analysis::question::check::{Checker, Outcome, SystemCheck};
 use crate::analysis::traffic::certainty::Certainty;
 use crate::catalog::parts::{self, Part};
 use crate::input::{Change, Error};
-use crate::model::{Layout, NetworkSummary, Protocol, System};
+use crate::model::{Layout, NetworkSummary, Protocol};
 use crate::units::Money;
 
 /// What a thinner network lowers.
@@ -38,6 +36,8 @@ const NOTICEABLE: f64 = 0.9;
 pub struct Design {
     /// The candidate.
     pub system: String,
+    /// What the candidate calls itself.
+    pub product: String,
     /// Of the candidate, which may be a rack.
     pub copies: usize,
     pub nodes: usize,
@@ -60,6 +60,8 @@ pub struct Design {
     pub currency: Option<String>,
     pub metrics: Metrics,
     pub check: SystemCheck,
+    /// Those that were asked for, if the NICs can join none of them.
+    pub unfit_switches: Vec<String>,
     /// The lines that one copy fewer would miss.
     pub sized_by: Vec<Outcome>,
     /// The network that it does without.
@@ -70,8 +72,9 @@ pub struct Design {
     pub certainty: Certainty,
 }
 
-/// The same nodes on non-blocking rails, with their NICs at full speed.
+/// The same nodes on a non-blocking network, with their NICs at full speed.
 pub struct Upgrade {
+    pub layout: Layout,
     pub switch: Arc<Part>,
     pub extra_price: Option<Money>,
     pub losses: Vec<Loss>,
@@ -119,6 +122,8 @@ pub fn best(
     let check = checker.check(&candidate.name, &analyzer)?;
     Ok(Design {
         system: candidate.name.clone(),
+        product: options.base.system().header.name.clone(),
+        unfit_switches: options.unfit_switches.clone(),
         copies: found.copies,
         nodes: system.nodes.len(),
         gpus: system.total_gpus(),
@@ -131,10 +136,10 @@ pub fn best(
         price,
         copy_price: outfit.unit_price,
         switch_price: network.and_then(|it| outfit.unit.price_of_part(&it.switch)),
-        unpriced: unpriced(system),
+        unpriced: system.goods.unpriced(),
         currency: outfit.unit.currency().map(str::to_owned),
         sized_by: sized_by(options, checker, &found, &check).unwrap_or_default(),
-        upgrade: upgrade(options, &found, &metrics, price).filter(|_| check.passed()),
+        upgrade: cheapest_upgrade(options, &found, &metrics, price).filter(|_| check.passed()),
         behind: Vec::new(),
         certainty: found.certainty,
         metrics,
@@ -152,18 +157,6 @@ fn build(
     options.base.beside(plan)
 }
 
-fn unpriced(system: &System) -> Vec<String> {
-    let mut names = Vec::new();
-    let goods = &system.goods;
-    for (piece, _) in goods.pieces(|group| group.price.is_some() || group.rack_units.is_some()) {
-        if piece.total_price().is_none() {
-            names.push(piece.name.to_string());
-        }
-        names.extend(piece.unpriced_parts.iter().cloned());
-    }
-    names.into_iter().unique().collect()
-}
-
 fn sized_by(
     options: &Options,
     checker: &Checker,
@@ -178,9 +171,24 @@ fn sized_by(
     Some(lost.map(|(smaller, _)| smaller).collect())
 }
 
+/// Rails, unless a fat tree costs less.
+fn cheapest_upgrade(
+    options: &Options,
+    found: &Found,
+    own: &Metrics,
+    price: Option<Money>,
+) -> Option<Upgrade> {
+    let on = |layout| upgrade(options, found, layout, own, price);
+    match (on(Layout::Rail), on(Layout::FatTree)) {
+        (Some(rails), Some(tree)) if tree.extra_price < rails.extra_price => Some(tree),
+        (rails, tree) => rails.or(tree),
+    }
+}
+
 fn upgrade(
     options: &Options,
     found: &Found,
+    layout: Layout,
     own: &Metrics,
     price: Option<Money>,
 ) -> Option<Upgrade> {
@@ -192,8 +200,8 @@ fn upgrade(
             && switch.is_some_and(|switch| switch.id == network.switch.id)
     };
     let outfit = options.outfits.iter().find(is_as_offered)?;
-    let rails = outfit.network(Layout::Rail, 1.0);
-    let full = build(options, outfit, rails.as_ref(), found.copies).ok()?;
+    let non_blocking = outfit.network(layout, 1.0);
+    let full = build(options, outfit, non_blocking.as_ref(), found.copies).ok()?;
     let metrics = full.metrics_with(&OF_THE_NETWORK);
     let losses = Vec::from_iter(
         OF_THE_NETWORK
@@ -202,6 +210,7 @@ fn upgrade(
     );
     let prices = sure_price(full.system()).zip(price);
     (!losses.is_empty()).then(|| Upgrade {
+        layout,
         switch: network.switch.clone(),
         extra_price: prices.map(|(full, own)| full - own),
         losses,

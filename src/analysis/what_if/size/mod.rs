@@ -2,7 +2,7 @@
 //!
 //! `options` lists the NICs and networks that a candidate could have, `family` which sizes are worth
 //! building, and `search` finds the cheapest. `design` then says what sets its size and what it gives
-//! up. Every verdict is that of `check`.
+//! up. What passes here passes `check`.
 
 mod design;
 mod family;

@@ -91,6 +91,8 @@ pub struct Options {
     /// The candidate as it is offered.
     pub base: Analyzer,
     pub outfits: Vec<Outfit>,
+    /// Those that were asked for, if the NICs can join none of them.
+    pub unfit_switches: Vec<String>,
 }
 
 pub fn of(candidate: &Candidate, choices: &Choices) -> Result<Options, Error> {
@@ -113,7 +115,17 @@ pub fn of(candidate: &Candidate, choices: &Choices) -> Result<Options, Error> {
             );
         }
     }
-    Ok(Options { base, outfits })
+    let fits_none = nics.count > 0 && outfits.iter().all(|it| it.switch.is_none());
+    let unfit_switches = if fits_none {
+        choices.switches.clone()
+    } else {
+        Vec::new()
+    };
+    Ok(Options {
+        base,
+        outfits,
+        unfit_switches,
+    })
 }
 
 fn switches(plan: &Plan, choices: &Choices) -> Result<Vec<Arc<Part>>, Error> {
@@ -174,6 +186,12 @@ impl<'a> Nics<'a> {
         plan.parts.find(self.shared(Device::part)?, Kind::Nic).ok()
     }
 
+    fn are_built_in(&self) -> bool {
+        self.all
+            .iter()
+            .any(|nic| nic.settings.is_true(Key::Soldered))
+    }
+
     fn planes(&self) -> impl Iterator<Item = u32> {
         [1].into_iter().chain(self.ports()).dedup()
     }
@@ -183,8 +201,7 @@ impl<'a> Nics<'a> {
             return Vec::new();
         };
         let mut changes = Vec::from(SLOWER.map(|share| NicChange::Slowed(speed * share)));
-        let is_soldered = |nic: &&Device| nic.settings.is_true(Key::Soldered);
-        if self.ports() == Some(1) && !self.all.iter().any(is_soldered) {
+        if self.ports() == Some(1) && !self.are_built_in() {
             changes.extend(
                 self.other_cards(plan, speed)
                     .into_iter()
@@ -248,6 +265,8 @@ impl<'a> Nics<'a> {
         let carried = switch.and_then(|switch| switch.carries());
         let protocol = match fit(carried, spoken, fixed) {
             Fit::AsTheyAre => None,
+            // A board that is made for Ethernet may have no InfiniBand, whatever its chip can do.
+            Fit::IfSetTo(Protocol::InfiniBand) if self.are_built_in() => return None,
             Fit::IfSetTo(protocol) => Some(protocol),
             Fit::Never => return None,
         };
