@@ -144,7 +144,7 @@ fn nodes() -> Shape {
     for key in input::TOTAL_KEYS {
         keys.set(key.name(), hardware_value(key, Table::Top), Some(key.doc()));
     }
-    list_of_tables(keys, &input::NODE_KEYS)
+    list_of_tables(keys, &["id"])
 }
 
 /// Each has the keys of one kind of job.
