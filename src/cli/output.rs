@@ -13,10 +13,10 @@ use super::choices::one_of;
 use crate::input::opened;
 use crate::model::{Named, named_enum};
 use crate::report::document::Document;
-use crate::report::{Units, json, markdown, text};
+use crate::report::{Units, json, markdown, page, text};
 use crate::units::BadValue;
 
-named_enum!(Format, "format" { Text = "text", Json = "json", Markdown = "markdown" });
+named_enum!(Format, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html" });
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Output")]
@@ -55,6 +55,7 @@ impl<F: Named + Send + Sync> Output<F> {
         match self.common_format() {
             Format::Text => text::render(&document()),
             Format::Markdown => markdown::render(&document()),
+            Format::Html => page::render(&document()),
             Format::Json => json::render(&json()),
         }
     }

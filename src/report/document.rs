@@ -1,5 +1,7 @@
 //! The layout that all formats for people share. Its strings are plain text.
 
+use maud::Markup;
+
 /// The columns of a terminal that a report fills.
 pub const WIDTH: usize = 100;
 /// A space at which no line is wrapped.
@@ -23,6 +25,16 @@ pub enum Block {
     /// Lines to copy, which are never wrapped.
     Code(String),
     Items(Vec<Item>),
+    /// A picture or a plot, which only a page shows.
+    Illustration(Illustration),
+}
+
+#[derive(Debug, Clone)]
+pub struct Illustration {
+    pub markup: Markup,
+    /// The CSS and the JavaScript that it needs. A page holds each text once.
+    pub styles: &'static [&'static str],
+    pub scripts: &'static [&'static str],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -172,6 +184,25 @@ impl Document {
         if !items.is_empty() {
             self.blocks.push(Block::Items(items));
         }
+    }
+
+    pub fn illustration(&mut self, illustration: Illustration) {
+        self.blocks.push(Block::Illustration(illustration));
+    }
+
+    /// Puts it after the title and the sentences that open the document.
+    pub fn illustrate_answer(&mut self, illustration: Illustration) {
+        let opens =
+            |block: &&Block| matches!(block, Block::Title(_) | Block::Lead(_) | Block::Text(_));
+        let position = self.blocks.iter().take_while(opens).count();
+        self.blocks
+            .insert(position, Block::Illustration(illustration));
+    }
+
+    /// The blocks for the formats that show no illustrations.
+    pub fn written_blocks(&self) -> impl Iterator<Item = &Block> {
+        let is_written = |block: &&Block| !matches!(block, Block::Illustration(_));
+        self.blocks.iter().filter(is_written)
     }
 }
 

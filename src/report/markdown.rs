@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::document::{Block, Column, Document, Item, NO_BREAK, Table};
 
 pub fn render(document: &Document) -> String {
-    document.blocks.iter().map(render_block).join("\n")
+    document.written_blocks().map(render_block).join("\n")
 }
 
 fn render_block(block: &Block) -> String {
@@ -17,6 +17,7 @@ fn render_block(block: &Block) -> String {
         Block::Code(code) => fenced(code, ""),
         Block::Table(table) => render_table(table),
         Block::Items(items) => items.iter().map(render_item).collect(),
+        Block::Illustration(_) => String::new(),
     }
 }
 

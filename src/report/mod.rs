@@ -1,4 +1,4 @@
-//! Turns results into text, Markdown, JSON and pictures.
+//! Turns results into text, Markdown, HTML, JSON and pictures.
 
 pub mod advise;
 pub mod analyze;
@@ -20,7 +20,6 @@ mod effect;
 pub mod explain;
 pub mod faults;
 mod findings;
-mod html;
 pub mod job;
 pub mod json;
 pub mod list;
@@ -28,6 +27,7 @@ pub mod load;
 pub mod markdown;
 pub mod matrix;
 pub mod nccl_xml;
+pub mod page;
 pub mod path;
 pub mod picture;
 pub mod place;

@@ -20,7 +20,7 @@ const CELL_PADDING: usize = 2;
 pub fn render(document: &Document) -> String {
     let mut out = String::new();
     let mut previous = None;
-    for block in &document.blocks {
+    for block in document.written_blocks() {
         if previous.is_some_and(|previous| !runs_on(previous, block)) {
             out.push('\n');
         }
@@ -49,6 +49,7 @@ fn render_block(block: &Block) -> String {
         Block::Code(code) => indented(code, "  "),
         Block::Table(table) => panels(table).iter().map(render_table).join("\n"),
         Block::Items(items) => items.iter().map(render_item).collect(),
+        Block::Illustration(_) => String::new(),
     }
 }
 

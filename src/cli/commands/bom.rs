@@ -13,7 +13,7 @@ use crate::model::named_enum;
 use crate::report::{self, json};
 use crate::units::{BadValue, Power};
 
-named_enum!(BomFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Csv = "csv" });
+named_enum!(BomFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html", Csv = "csv" });
 
 /// List the nodes, switches, cables and racks to order, with price and power
 #[derive(Debug, Args)]

@@ -94,7 +94,7 @@ impl Diff {
                 .map(picture)
                 .collect();
             self.destination
-                .write(&page::comparison(&pictures, &document()))?;
+                .write(&page::comparison(&pictures, document()))?;
         } else {
             let json = || report::json::diff::Diff::new(&diff, &labels);
             self.destination

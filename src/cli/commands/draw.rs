@@ -68,7 +68,7 @@ impl Show {
                 // A node too large for a matrix still gets the rest of its page.
                 let matrix = matrix::matrix(&system, node).ok();
                 let paths = drawn_paths(&system, node, &picture.outline);
-                page::system(&picture, &analysis, matrix.as_ref(), &paths)
+                page::system(&picture, analysis, matrix.as_ref(), &paths)
             }
         };
         self.destination.write(&drawing)

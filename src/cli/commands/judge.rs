@@ -18,7 +18,7 @@ use crate::input::{Error, Loader, limits, source};
 use crate::model::{Operation, Place, named_enum};
 use crate::report;
 
-named_enum!(CheckFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Junit = "junit", Github = "github" });
+named_enum!(CheckFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html", Junit = "junit", Github = "github" });
 
 /// Hold systems against a spec and the rules; exit with 1 if one fails
 #[derive(Debug, Args)]

@@ -2,58 +2,56 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use serde::Serialize;
 
 use super::{Picture, svg};
 use crate::analysis::question::matrix::{Cell, Matrix};
 use crate::analysis::question::outline::DrawnPath;
-use crate::report::document::Document;
+use crate::report::Units;
+use crate::report::document::{Document, Illustration};
+use crate::report::page::{self, scrolling};
 use crate::report::units::marked;
-use crate::report::{Units, html};
 use crate::units::Bandwidth;
+
+const STYLES: &[&str] = &[include_str!("picture.css")];
 
 pub fn system(
     picture: &Picture,
-    analysis: &Document,
+    mut analysis: Document,
     matrix: Option<&Matrix>,
     drawn_paths: &[DrawnPath],
 ) -> String {
-    let matrix = matrix.filter(|matrix| matrix.devices.len() > 1);
-    let body = html! {
-        figure #diagram data-paths=(paths_json(picture, drawn_paths)) { (svg::diagram(picture)) }
+    let markup = html! {
+        figure #diagram data-paths=(paths_json(picture, drawn_paths)) { (scrolling(&picture.title(), svg::diagram(picture))) }
         section #path aria-live="polite" { p { "Click two devices to see the path between them." } }
-        (html::render(analysis))
-        @if let Some(matrix) = matrix { (heat_map(matrix, picture.units)) }
-        script { (PreEscaped(include_str!("page.js"))) }
     };
-    page(&picture.name, &body)
+    analysis.illustrate_answer(Illustration {
+        markup,
+        styles: STYLES,
+        scripts: &[include_str!("page.js")],
+    });
+    if let Some(matrix) = matrix.filter(|matrix| matrix.devices.len() > 1) {
+        let markup = scrolling("Matrix", heat_map(matrix, picture.units));
+        analysis.illustration(Illustration {
+            markup,
+            styles: STYLES,
+            scripts: &[],
+        });
+    }
+    page::render(&analysis)
 }
 
-pub fn comparison(pictures: &[Picture], comparison: &Document) -> String {
-    let title = pictures.iter().map(|picture| &picture.name).join(" · ");
-    let body = html! {
-        (html::render(comparison))
-        div.beside { @for picture in pictures { figure { (svg::diagram(picture)) } } }
-    };
-    page(&title, &body)
-}
-
-fn page(title: &str, body: &Markup) -> String {
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
-            }
-            body { (body) }
-        }
-    };
-    page.into_string() + "\n"
+pub fn comparison(pictures: &[Picture], mut comparison: Document) -> String {
+    for picture in pictures {
+        let markup = html! { figure { (scrolling(&picture.title(), svg::diagram(picture))) } };
+        comparison.illustration(Illustration {
+            markup,
+            styles: STYLES,
+            scripts: &[],
+        });
+    }
+    page::render(&comparison)
 }
 
 /// A path as `page.js` reads it: its summary, and its wires in the order of travel.
