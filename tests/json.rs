@@ -31,6 +31,10 @@ const COMMANDS: &[(&str, &str)] = &[
     ("diff", "diff gh200 --set nic*.speed=100Gbps"),
     ("explain_part", "explain h100-sxm"),
     ("explain_rule", "explain port-down"),
+    (
+        "fabric",
+        "fabric tests/fabrics/iblinkinfo.txt --plan tests/fabrics/cables.csv",
+    ),
     ("faults", "faults gh200"),
     ("list", "list rules"),
     ("load", "load hgx-a100 cpu0:gpu0 cpu0:gpu1"),

@@ -243,10 +243,12 @@ fn each_rule_fires_and_keeps_quiet_where_it_should() {
 
 #[test]
 fn each_rule_has_a_case_and_an_explanation() {
+    let cases_of_dumps = include_str!("fabric.rs");
     for rule in json("list rules")["rules"].as_array().unwrap() {
         let name = rule["id"].as_str().unwrap();
         assert!(
-            cases().iter().any(|(covered, _)| *covered == name),
+            cases().iter().any(|(covered, _)| *covered == name)
+                || cases_of_dumps.contains(&format!("\"{name}: ")),
             "{name} has no case"
         );
         assert!(topo(&format!("explain {name}")).ok().contains("What to do"));

@@ -5,7 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::Status;
 use super::commands::{
-    bom, compare, draw, exchange, explore, improve, jobs, judge, reference, setup, size, workloads,
+    bom, compare, draw, exchange, explore, fabric, improve, jobs, judge, reference, setup, size,
+    workloads,
 };
 
 const FIRST_STEPS: &str = "\
@@ -54,6 +55,7 @@ commands! {
     Diff(compare::Diff),
     Check(judge::Check),
     Verify(judge::Verify),
+    Fabric(fabric::Fabric),
     Advise(improve::Advise),
     Faults(improve::Faults),
     Size(size::Size),

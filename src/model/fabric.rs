@@ -1,13 +1,13 @@
 //! A network as a dump shows it: every switch, adapter and cable by itself, and nothing of what is
 //! inside the hosts.
 
-#![allow(dead_code)]
-
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Place, Source, named_enum};
 use crate::units::Bandwidth;
+use crate::units::number::significant;
 
 named_enum!(DumpFormat, "kind of fabric dump" {
     Ibnetdiscover = "ibnetdiscover",
@@ -80,8 +80,6 @@ pub struct Adapter {
     pub description: String,
     /// It leads to another subnet, and is in no host.
     pub is_router: bool,
-    /// False where it is only named at the far end of a cable.
-    pub is_complete: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -138,6 +136,30 @@ pub enum Flaw {
     Circular { switches: Vec<String> },
 }
 
+/// The cables that there should be.
+#[derive(Debug, Clone)]
+pub struct CablePlan {
+    pub source: Arc<Source>,
+    /// One that is listed from both ends is here twice.
+    pub cables: Vec<PlannedCable>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PlannedCable {
+    pub ends: [PlannedEnd; 2],
+    pub span: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PlannedEnd {
+    /// A switch or a host.
+    pub device: String,
+    /// A switch's port or a host's adapter: `21`, `mlx5_0`.
+    pub port: String,
+    /// For a port of a director: the chip that it is on, such as `L06/U2`, and its number there.
+    pub on_chip: Option<(String, u32)>,
+}
+
 impl Fabric {
     pub fn seems_truncated(&self) -> bool {
         let is_a_gap = |flaw: &Flaw| !matches!(flaw, Flaw::Circular { .. });
@@ -167,6 +189,19 @@ impl Fabric {
         }
     }
 
+    /// `21` on a switch. `mlx5_0` on an adapter, or `mlx4_0 port 2` past its first port.
+    pub fn port_name(&self, end: &End) -> String {
+        let port = end.port.as_deref().unwrap_or_default();
+        let device = match end.owner {
+            Owner::Switch(_) => return port.to_owned(),
+            Owner::Adapter(adapter) => &self.adapters[adapter].device,
+        };
+        match port {
+            "" | "1" => device.clone(),
+            _ => format!("{device} port {port}").trim_start().to_owned(),
+        }
+    }
+
     pub fn place_of(&self, cable: &Cable) -> Place {
         Place::new(&self.source, cable.span.clone())
     }
@@ -186,6 +221,18 @@ impl Cable {
         match (self.ends[0].owner, self.ends[1].owner) {
             (Owner::Switch(a), Owner::Switch(b)) if a != b => Some([a, b]),
             _ => None,
+        }
+    }
+}
+
+/// `4x HDR`, or else the rate.
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.width, self.speed, self.rate) {
+            (Some(width), Some(speed), _) => write!(f, "{width}x {speed}"),
+            (_, _, Some(rate)) => write!(f, "{} Gb/s", significant(rate.gbit_per_s(), 3)),
+            (Some(width), ..) => write!(f, "{width}x"),
+            _ => f.write_str("no rate"),
         }
     }
 }

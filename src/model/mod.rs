@@ -8,6 +8,7 @@ mod device;
 mod device_ref;
 mod dumped;
 pub mod fabric;
+pub mod fabric_shape;
 mod fold;
 mod gaps;
 mod graph;

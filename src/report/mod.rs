@@ -18,6 +18,7 @@ pub mod diff;
 pub mod document;
 mod effect;
 pub mod explain;
+pub mod fabric;
 pub mod faults;
 mod findings;
 pub mod job;

@@ -38,6 +38,8 @@ impl Schema {
             "type" => choices.iter().any(|name| has_type(value, name)),
             "enum" | "const" => choices.contains(value),
             "minimum" => !value.is_number() || value.as_f64() >= rule.as_f64(),
+            "minItems" => !value.is_array() || Some(items.count() as u64) >= rule.as_u64(),
+            "maxItems" => !value.is_array() || Some(items.count() as u64) <= rule.as_u64(),
             "anyOf" => fitting.count() >= 1,
             "oneOf" => fitting.count() == 1,
             "allOf" => fitting.count() == choices.len(),

@@ -6,6 +6,7 @@ pub mod convert;
 pub mod diff;
 pub mod endpoint;
 pub mod explain;
+pub mod fabric;
 pub mod job;
 pub mod limits;
 pub mod load;

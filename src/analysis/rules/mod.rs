@@ -4,6 +4,7 @@
 //! `Cluster`. `findings` runs all rules and merges the hits; `waivers` marks those that are excused.
 
 mod cluster;
+pub mod fabric;
 mod findings;
 mod node;
 mod of_logs;
@@ -11,6 +12,7 @@ mod subject;
 mod waivers;
 
 use cluster::{Cluster, ClusterHit};
+use fabric::{adapter_missing, cable_differs, link_slow, rail_miscabled, uplinks_missing};
 pub use findings::{Finding, clashes, findings};
 use node::Node;
 pub use odd_one_out::SAME_FROM_SHARE;
@@ -72,6 +74,11 @@ rules! {
     part_failed,
     cluster_split,
     nic_cannot_join_switch,
+    link_slow,
+    rail_miscabled,
+    uplinks_missing,
+    adapter_missing,
+    cable_differs,
     nic_exceeds_slot,
     switch_slower_than_nic,
     protocol_differs_from_switch,

@@ -5,6 +5,7 @@ pub mod compare;
 pub mod draw;
 pub mod exchange;
 pub mod explore;
+pub mod fabric;
 pub mod improve;
 pub mod jobs;
 pub mod judge;

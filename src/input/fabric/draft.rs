@@ -12,6 +12,9 @@ use crate::model::fabric::{DumpFormat, Flaw, Mode};
 use crate::model::{Place, Source};
 use crate::units::BadValue;
 
+/// At most, counting each plane as a port.
+const PORTS_OF_A_CARD: usize = 8;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Switch,
@@ -99,8 +102,8 @@ pub struct Draft<'a> {
     pub last_listed: Option<usize>,
     by_key: FxHashMap<(Kind, Key), usize>,
     by_plug: FxHashMap<Plug, usize>,
-    /// The ports of cards, by their GUIDs.
-    card_ports: FxHashMap<(u64, u32), usize>,
+    /// The ports of cards, by their own GUIDs or LIDs.
+    card_ports: FxHashMap<(Key, u32), usize>,
     /// Each card with the numbers of its ports.
     cards: FxHashMap<Key, (usize, Vec<u32>)>,
 }
@@ -167,25 +170,37 @@ impl<'a> Draft<'a> {
     /// For formats that give only the GUID of a port. Two ports are of one card if they have its
     /// name, or else if their GUIDs are the card's plus their numbers.
     pub fn adapter_with_port(&mut self, guid: u64, port: u32, description: &str) -> usize {
-        if let Some(&known) = self.card_ports.get(&(guid, port)) {
+        let card = Key::Guid(guid.wrapping_sub(port.into()));
+        self.card_of(Key::Guid(guid), card, port, description)
+    }
+
+    /// For an adapter that only a switch's line names. Without a LID, each is a new one.
+    pub fn adapter_at_lid(&mut self, lid: u32, port: u32, description: &str) -> usize {
+        let serial = if lid == 0 { self.devices.len() } else { 0 };
+        let own = Key::Name(format!("{lid} {serial} {description}"));
+        self.card_of(own.clone(), own, port, description)
+    }
+
+    fn card_of(&mut self, own: Key, nameless_card: Key, port: u32, description: &str) -> usize {
+        if let Some(&known) = self.card_ports.get(&(own.clone(), port)) {
             return known;
         }
         let card = match naming::host_and_device(description) {
             Some(_) => Key::Name(description.trim().to_owned()),
-            None => Key::Guid(guid.wrapping_sub(port.into())),
+            None => nameless_card,
         };
         let index = match self.cards.get_mut(&card) {
-            Some((index, ports)) if !ports.contains(&port) => {
+            Some((index, ports)) if ports.len() < PORTS_OF_A_CARD && !ports.contains(&port) => {
                 ports.push(port);
                 *index
             }
             _ => {
-                let index = self.device(Kind::Adapter, Key::Guid(guid), description);
+                let index = self.device(Kind::Adapter, own.clone(), description);
                 self.cards.insert(card, (index, vec![port]));
                 index
             }
         };
-        self.card_ports.insert((guid, port), index);
+        self.card_ports.insert((own, port), index);
         index
     }
 
@@ -226,7 +241,7 @@ impl<'a> Draft<'a> {
         let first = Place::new(self.source, self.wires[known].span.clone()).line();
         let message = format!("this cable shares a port with another one, in line {first}");
         let error = BadValue::new(message)
-            .help("if the file holds two dumps of one fabric, keep one of them");
+            .help("a port has one cable; of two dumps of one fabric, keep one");
         self.problem(error, line)
     }
 }

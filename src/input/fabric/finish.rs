@@ -43,7 +43,7 @@ pub fn finish(mut draft: Draft) -> Result<Fabric, Problem> {
     }
     for member in members(&draft, &is_cabled) {
         owners[member.index] = Some(Owner::Adapter(fabric.adapters.len()));
-        add_adapter(&mut fabric, &member, is_complete[member.index]);
+        add_adapter(&mut fabric, &member);
     }
     fabric.blocks = blocks(&draft, &fabric, &owners);
     if let Some(first) = draft.bad_lines.first() {
@@ -189,7 +189,7 @@ fn are_several_machines(namesakes: &[Member]) -> bool {
     namesakes.len() >= 2 * names
 }
 
-fn add_adapter(fabric: &mut Fabric, member: &Member, is_complete: bool) {
+fn add_adapter(fabric: &mut Fabric, member: &Member) {
     let mut adapter = Adapter {
         host: None,
         device: member.name.to_owned(),
@@ -197,7 +197,6 @@ fn add_adapter(fabric: &mut Fabric, member: &Member, is_complete: bool) {
         guid: member.device.guid,
         description: member.device.description.clone(),
         is_router: member.device.kind == Kind::Router,
-        is_complete,
     };
     if let Some(name) = member.host {
         if fabric.hosts.last().is_none_or(|host| host.name != name) {

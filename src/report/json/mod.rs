@@ -11,6 +11,7 @@ pub mod convert;
 pub mod diff;
 mod envelope;
 pub mod explain;
+pub mod fabric;
 pub mod faults;
 mod figure;
 mod finding;

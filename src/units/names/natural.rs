@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 /// Numbers inside the names compare by value. Only equal names are equal.
-#[allow(dead_code)]
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     pieces(a).cmp(pieces(b)).then_with(|| a.cmp(b))
 }

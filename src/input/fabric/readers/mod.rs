@@ -1,8 +1,12 @@
 //! One reader for each format of dump.
 
+mod cable_list;
+mod iblinkinfo;
 mod ibnetdiscover;
 mod ibnetdiscover_ports;
+mod lldp;
 mod scan;
+mod slurm;
 
 use super::draft::Draft;
 use crate::input::Problem;
@@ -18,7 +22,14 @@ pub struct Reader {
     pub read: fn(&mut Draft) -> Result<(), Problem>,
 }
 
-const READERS: &[Reader] = &[ibnetdiscover::READER, ibnetdiscover_ports::READER];
+const READERS: &[Reader] = &[
+    ibnetdiscover::READER,
+    ibnetdiscover_ports::READER,
+    iblinkinfo::READER,
+    slurm::READER,
+    lldp::READER,
+    cable_list::READER,
+];
 
 /// The first line that a reader knows decides.
 pub fn reader_of(text: &str) -> Option<&'static Reader> {

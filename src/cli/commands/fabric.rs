@@ -1,0 +1,98 @@
+//! The survey of a fabric dump.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::question::fabric::{Survey, survey};
+use crate::cli::Status;
+use crate::cli::output::{Destination, Output, warn};
+use crate::input::{self, Error, limits, source};
+use crate::model::fabric::CablePlan;
+use crate::model::named_enum;
+use crate::report::fabric::Extent;
+use crate::report::{self, json};
+use crate::units::names;
+
+named_enum!(FabricFormat, "format" {
+    Text = "text",
+    Json = "json",
+    Markdown = "markdown",
+    Csv = "csv",
+    Hosts = "hosts",
+});
+
+/// Say what a dumped fabric is, and which cables to fix
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  ibnetdiscover | topo fabric -
+  topo fabric dump.txt --plan cables.csv --format csv -o work.csv
+  srun --exclude \"$(topo fabric dump.txt --format hosts)\" …")]
+pub struct Fabric {
+    /// The output of ibnetdiscover, iblinkinfo or lldpcli, a topology.conf, a CSV of cables, or -
+    dump: PathBuf,
+    /// The cables that there should be: StartDevice, StartPort, EndDevice, EndPort
+    #[arg(long, value_name = "CABLES.csv")]
+    plan: Option<PathBuf>,
+    /// Show every finding, and the cables that are not in the plan
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    output: Output<FabricFormat>,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Fabric {
+    pub fn run(self) -> Result<Status> {
+        let dump = source::read(&self.dump, limits::DUMP_BYTES).map_err(Error::from)?;
+        let fabric = input::fabric::read(&dump)?;
+        let plan = self.plan.as_deref().map(read_plan).transpose()?;
+        let survey = survey(&fabric, plan.as_ref()).map_err(Error::from)?;
+        let extent = if self.all {
+            Extent::All
+        } else {
+            Extent::OneScreen
+        };
+        let text = match self.output.format() {
+            Some(FabricFormat::Csv) => with_warnings(&survey, report::fabric::csv),
+            Some(FabricFormat::Hosts) => with_warnings(&survey, host_list),
+            _ => self.output.render(
+                || report::fabric::document(&survey, extent, self.output.units),
+                || json::fabric::Fabric::from(&survey),
+            ),
+        };
+        self.destination.write(&text)
+    }
+}
+
+fn read_plan(path: &Path) -> Result<CablePlan, Error> {
+    input::fabric::read_plan(&source::read(path, limits::DUMP_BYTES)?)
+}
+
+/// For the formats that have no place to say that the dump is cut short.
+fn with_warnings(survey: &Survey, render: fn(&Survey) -> String) -> String {
+    for doubt in report::fabric::doubts(survey.fabric) {
+        warn(&doubt);
+    }
+    render(survey)
+}
+
+/// A host chooses its own description, so one that a shell or Slurm would read as more is left out.
+fn host_list(survey: &Survey) -> String {
+    let is_plain = |name: &&str| {
+        let mut characters = name.chars();
+        !name.starts_with('-') && characters.all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let (hosts, odd): (Vec<_>, Vec<_>) = survey.faulty_hosts().into_iter().partition(is_plain);
+    for name in odd {
+        warn(&format!(
+            "`{name}` has a fault too, but is no name for a host list"
+        ));
+    }
+    if hosts.is_empty() {
+        return String::new();
+    }
+    names::host_list(&hosts) + "\n"
+}
