@@ -169,3 +169,16 @@ fn slurm_gets_a_line_for_each_rail_group_though_a_host_lacks_a_cable() {
         "{racks}"
     );
 }
+
+#[test]
+fn check_gives_the_cause_once_with_or_without_hosts() {
+    let mut cables = rails();
+    cables[0].4 = "2x HDR";
+    cables.retain(|cable| cable.2 != "gpu06.lab mlx5_3");
+    for hosts in ["", "--hosts dgx-a100"] {
+        let report = json_with(&format!("analyze - {hosts}"), &dump(&cables));
+        let mut rules = common::rules(&report);
+        rules.retain(|&rule| rule != "uplink-oversubscribed");
+        assert_eq!(rules, ["link-slow", "adapter-missing"]);
+    }
+}

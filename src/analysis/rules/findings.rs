@@ -5,10 +5,14 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{Cluster, ClusterHit, Hit, Identity, Level, Node, RULES, Rule, Subject, Wired};
+use super::{
+    fabric, nic_far_from_gpu, odd_one_out, port_uncabled, sockets_unbalanced,
+    switch_slower_than_nic,
+};
 use super::{nic_cannot_join_switch, protocol_differs_from_switch};
 use crate::analysis::traffic::route::Router;
-use crate::model::refine::group_by;
-use crate::model::{DeviceId, End, NodeId, Place, System};
+use crate::model::refine::{FastSet, group_by};
+use crate::model::{DeviceId, Dumped, End, NodeId, Place, System};
 use crate::units::{Bandwidth, names};
 
 /// A message gives the host's own names of no more devices than this.
@@ -110,7 +114,41 @@ fn all_merged(system: &System, located: Vec<Located>) -> Vec<Finding> {
         findings.extend(by_cost(alike).iter().map(|same| merged(system, same)));
     }
     findings.sort_by_key(|finding| RULES.iter().position(|rule| rule.name == finding.rule.name));
+    if let Some(dumped) = &system.dumped {
+        add_those_of_the_dump(dumped, &mut findings);
+    }
     findings
+}
+
+/// The dump names the cause, so what follows from it inside its hosts is not said again.
+fn add_those_of_the_dump(dumped: &Dumped, findings: &mut Vec<Finding>) {
+    const FOLLOW_FROM_A_CABLE: [&Rule; 5] = [
+        &odd_one_out::RULE,
+        &port_uncabled::RULE,
+        &nic_far_from_gpu::RULE,
+        &sockets_unbalanced::RULE,
+        &switch_slower_than_nic::RULE,
+    ];
+    let of_the_dump = fabric::findings(&dumped.fabric);
+    let named = FastSet::from_iter(of_the_dump.iter().flat_map(|finding| &finding.devices));
+    let is_named = |node: &str| {
+        dumped
+            .host_names
+            .get(node)
+            .is_some_and(|host| named.contains(host))
+    };
+    let is_in_named_hosts = |subject: &Subject| match &subject.nodes[..] {
+        [] => is_named(&subject.identity.id),
+        nodes => nodes.iter().all(|node| is_named(node)),
+    };
+    findings.retain(|finding| {
+        let may_follow = FOLLOW_FROM_A_CABLE
+            .iter()
+            .any(|it| it.name == finding.rule.name);
+        !(may_follow && finding.subjects.iter().all(is_in_named_hosts))
+    });
+    findings.splice(..0, of_the_dump);
+    findings.sort_by_key(|finding| finding.rule.level);
 }
 
 fn in_the_cluster(system: &System, rules: &'static [Rule]) -> Vec<(&'static Rule, ClusterHit)> {

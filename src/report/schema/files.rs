@@ -132,6 +132,7 @@ fn structure_value(name: &str) -> Shape {
         "part" => own_parts(),
         "require" => requirements(),
         "pairs" => Shape::plain(Type::Array),
+        "adapters" => Shape::plain(Type::Integer),
         "parts" | "set" | "remove" | "fail" | "deny" | "devices" | "from" | "to" => {
             Shape::text().list_or_text()
         }

@@ -19,7 +19,6 @@ use crate::model::fabric_shape::Shape;
 use plan::Comparison;
 
 /// The worst first.
-#[allow(dead_code)]
 pub fn findings(fabric: &Fabric) -> Vec<Finding> {
     let faults = faults(fabric, &Shape::of(fabric), None);
     faults.into_iter().map(|fault| fault.finding).collect()
