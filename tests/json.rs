@@ -36,6 +36,10 @@ const COMMANDS: &[(&str, &str)] = &[
         "fabric tests/fabrics/iblinkinfo.txt --plan tests/fabrics/cables.csv",
     ),
     ("faults", "faults gh200"),
+    (
+        "fleet",
+        "fleet topologies/dgx-a100.toml topologies/hgx-a100.toml",
+    ),
     ("list", "list rules"),
     ("load", "load hgx-a100 cpu0:gpu0 cpu0:gpu1"),
     ("matrix", "matrix gh200"),

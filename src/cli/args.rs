@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::Status;
 use super::commands::{
-    bom, compare, draw, exchange, explore, fabric, improve, jobs, judge, reference, setup, size,
-    workloads,
+    bom, compare, draw, exchange, explore, fabric, fleet, improve, jobs, judge, reference, setup,
+    size, workloads,
 };
 
 const FIRST_STEPS: &str = "\
@@ -53,6 +53,7 @@ commands! {
     Train(workloads::Train),
     Serve(workloads::Serve),
     Diff(compare::Diff),
+    Fleet(fleet::Fleet),
     Check(judge::Check),
     Verify(judge::Verify),
     Fabric(fabric::Fabric),

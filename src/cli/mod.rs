@@ -3,6 +3,7 @@
 mod args;
 mod choices;
 mod commands;
+mod logs;
 mod options;
 mod output;
 mod progress;

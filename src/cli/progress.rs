@@ -18,6 +18,7 @@ pub fn with_progress<T>(work: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
     let result = work(&|done, total| {
         if start.elapsed() > PATIENCE {
             let bar = bar.get_or_init(|| ProgressBar::new(total as u64));
+            bar.set_length(total as u64);
             bar.set_position(done as u64);
         }
     });

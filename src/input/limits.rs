@@ -40,6 +40,28 @@ pub const DUMP_PORTS: Limit = Limit {
     most: 4096,
     of: "cables on one switch or adapter of a fabric dump",
 };
+/// They all stay in memory, to be quoted from.
+pub const ALL_LOG_BYTES: Limit = Limit {
+    most: 2 << 30,
+    of: "bytes in all logs",
+};
+pub const PASTE_BYTES: Limit = Limit {
+    most: 512 << 20,
+    of: "bytes in a file of a fleet",
+};
+pub const FILES: Limit = Limit {
+    most: 200_000,
+    of: "files and folders",
+};
+pub const FLEET_HOSTS: Limit = Limit {
+    most: 200_000,
+    of: "hosts in a fleet",
+};
+/// Each is held against every other.
+pub const FLEET_KINDS: Limit = Limit {
+    most: 1000,
+    of: "kinds of machine in a fleet",
+};
 pub const MEASUREMENTS: Limit = Limit {
     most: 100_000,
     of: "figures in the logs",

@@ -10,6 +10,8 @@ mod directory;
 mod edit;
 pub mod fabric;
 mod fields;
+pub mod fleet;
+pub mod folder;
 mod keys;
 pub mod limits;
 mod load;

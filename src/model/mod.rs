@@ -16,6 +16,7 @@ mod indexes;
 mod key;
 mod link;
 mod operation;
+pub mod parallel;
 mod place;
 pub mod refine;
 mod region;

@@ -21,6 +21,8 @@ pub mod explain;
 pub mod fabric;
 pub mod faults;
 mod findings;
+pub mod fleet;
+mod hosts;
 pub mod job;
 pub mod json;
 pub mod list;
@@ -32,6 +34,7 @@ pub mod page;
 pub mod path;
 pub mod picture;
 pub mod place;
+pub mod prometheus;
 pub mod schema;
 pub mod size;
 pub mod slurm;
@@ -39,6 +42,7 @@ pub mod starter;
 #[cfg(feature = "cli")]
 pub mod text;
 mod units;
+pub mod unreadable;
 pub mod verify;
 
 pub use units::Units;

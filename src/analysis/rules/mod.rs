@@ -17,8 +17,7 @@ pub use findings::{Finding, clashes, findings};
 use node::Node;
 pub use odd_one_out::SAME_FROM_SHARE;
 pub use of_logs::LOG_RULES;
-use subject::Identity;
-pub use subject::Subject;
+pub use subject::{Identity, Subject};
 pub use switch_slower_than_nic::RULE as SWITCH_SLOWER_THAN_NIC;
 pub use waivers::waive;
 

@@ -23,7 +23,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub(super) fn of(system: &System, device: &Device) -> Self {
+    pub fn of(system: &System, device: &Device) -> Self {
         let settings = &device.settings;
         let interfaces = settings.text(Key::Interfaces).map(names::split_list);
         let is_captured_gpu = system.header.is_captured && device.kind() == Kind::Gpu;
@@ -44,7 +44,7 @@ impl Identity {
         }
     }
 
-    pub(super) fn named(id: &str) -> Self {
+    pub fn named(id: &str) -> Self {
         Self {
             id: id.to_owned(),
             ..Self::default()
@@ -52,7 +52,7 @@ impl Identity {
     }
 
     /// `mlx5_3 at 0000:5e:00.0`, or as much of it as is known.
-    pub(super) fn in_the_host(&self) -> Option<String> {
+    pub fn in_the_host(&self) -> Option<String> {
         let interfaces = self.interfaces.join("+");
         match &self.address {
             None if interfaces.is_empty() => None,

@@ -9,16 +9,16 @@ use crate::analysis::question::check;
 use crate::analysis::what_if::verify;
 use crate::cli::Status;
 use crate::cli::choices::one_of;
+use crate::cli::logs;
 use crate::cli::options::{Reading, Subject};
-use crate::cli::output::{Output, print};
+use crate::cli::output::{Destination, Output};
 use crate::cli::progress::with_progress;
-use crate::input::log::Log;
 use crate::input::spec::Spec;
 use crate::input::{Error, Loader, limits, source};
 use crate::model::{Operation, Place, named_enum};
 use crate::report;
 
-named_enum!(CheckFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html", Junit = "junit", Github = "github" });
+named_enum!(CheckFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html", Junit = "junit", Github = "github", Prometheus = "prometheus" });
 
 /// Hold systems against a spec and the rules; exit with 1 if one fails
 #[derive(Debug, Args)]
@@ -43,6 +43,8 @@ pub struct Check {
     reading: Reading,
     #[command(flatten)]
     output: Output<CheckFormat>,
+    #[command(flatten)]
+    destination: Destination,
 }
 
 impl Check {
@@ -66,14 +68,16 @@ impl Check {
                 .collect::<Vec<_>>(),
             &spec,
         )?;
-        match self.output.format() {
-            Some(CheckFormat::Junit) => print(&report::ci::junit(&check, self.output.units)?),
-            Some(CheckFormat::Github) => print(&report::ci::github(&check, self.output.units)),
-            _ => self.output.print(
+        let text = match self.output.format() {
+            Some(CheckFormat::Junit) => report::ci::junit(&check, self.output.units)?,
+            Some(CheckFormat::Github) => report::ci::github(&check, self.output.units),
+            Some(CheckFormat::Prometheus) => report::prometheus::textfile(&check),
+            _ => self.output.render(
                 || report::check::document(&check, self.output.units),
                 || report::json::check::Check::from(&check),
             ),
-        }?;
+        };
+        self.destination.write(&text)?;
         Ok(Status::objecting_if(!check.passed()))
     }
 }
@@ -89,6 +93,7 @@ Examples:
   topo verify dgx-h100 all_reduce.log
   topo verify node.toml all_gather.log --op all-gather
   topo verify node.toml training-job.log
+  topo verify dgx-h100 pairwise-logs/
   topo verify dgx-h100 --measured 'all_reduce=365 GB/s'"
 )]
 pub struct Verify {
@@ -100,7 +105,7 @@ pub struct Verify {
     op: Option<Operation>,
     #[command(flatten)]
     subject: Subject,
-    /// Benchmark output, or - for standard input
+    /// Benchmark output, folders of it, or - for standard input
     #[arg(value_name = "LOG", required_unless_present = "measured", help_heading = None)]
     logs: Vec<PathBuf>,
     #[command(flatten)]
@@ -109,11 +114,7 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<Status> {
-        let mut log = Log::default();
-        for path in &self.logs {
-            log.read(&source::read(path, limits::LOG_BYTES)?, self.op)
-                .map_err(Error::from)?;
-        }
+        let log = logs::read(&self.logs, self.op)?;
         let mut stated = Vec::new();
         for figure in &self.measured {
             let place = Place::argument("--measured", figure);

@@ -6,6 +6,7 @@ pub mod draw;
 pub mod exchange;
 pub mod explore;
 pub mod fabric;
+pub mod fleet;
 pub mod improve;
 pub mod jobs;
 pub mod judge;

@@ -54,9 +54,13 @@ pub fn import(sources: &[Arc<Source>], hints: &Hints) -> Result<Imported, Error>
         .and_then(|source| Path::new(&source.name).file_stem())
         .unwrap_or_default()
         .to_string_lossy();
+    import_as(&name, sources, hints)
+}
+
+pub fn import_as(name: &str, sources: &[Arc<Source>], hints: &Hints) -> Result<Imported, Error> {
     let machines = format::read_all(sources, hints.format)?;
     merge::check_one_machine(&machines)?;
-    to_topology(&name, machines, hints)
+    to_topology(name, machines, hints)
 }
 
 fn to_topology(name: &str, machines: Vec<Machine>, hints: &Hints) -> Result<Imported, Error> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::gpus::LoggedGpu;
 use super::job::Job;
+use crate::input::folder::Unreadable;
 use crate::model::{Operation, Place};
 use crate::units::{BadValue, Bandwidth, Latency, Size};
 
@@ -24,6 +25,37 @@ pub struct Log {
     pub wrong_results: Vec<Place>,
     /// NCCL's own, one of each kind.
     pub warnings: Vec<Place>,
+    pub attempts: Vec<Attempt>,
+    /// Among many files, those that held nothing to read.
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// A run of nccl-tests as one of many: where it ran, and how it ended.
+#[derive(Debug, Clone)]
+pub struct Attempt {
+    pub file: String,
+    /// Sorted. Empty if the log names none.
+    pub hosts: Vec<String>,
+    /// `None` if it failed, hung or gave wrong results.
+    pub table: Option<Table>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Table {
+    pub setup: Setup,
+    /// By rising size.
+    pub rows: Vec<Timing>,
+}
+
+/// What two runs must share for their figures to be compared.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Setup {
+    pub test: String,
+    pub ranks: Option<usize>,
+    /// How many more communicators ran at the same time.
+    pub other_groups: usize,
+    /// The values of `NCCL_ALGO` and `NCCL_PROTO`.
+    pub forced: [Option<String>; 2],
 }
 
 /// A figure, and the test that gave it.

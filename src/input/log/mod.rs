@@ -1,6 +1,7 @@
 //! Benchmark and monitoring logs. Each reader undoes its tool's units and direction conventions.
 
 mod contents;
+mod file_names;
 #[cfg(test)]
 mod fuzz;
 mod gpus;
@@ -13,8 +14,8 @@ mod text;
 use std::sync::Arc;
 
 pub use contents::{
-    Counter, Handicap, Log, Measurement, Pattern, PeerAccess, Rdma, Reason, Sample, Sum, Test,
-    Timing, Unjudged,
+    Attempt, Counter, Handicap, Log, Measurement, Pattern, PeerAccess, Rdma, Reason, Sample, Setup,
+    Sum, Table, Test, Timing, Unjudged,
 };
 pub use gpus::LoggedGpu;
 pub use job::{GpuDirectUse, HostLines, Job, Launch};
@@ -53,6 +54,24 @@ impl Log {
             return Err(BadValue::new(message).help(help).at(None));
         }
         Ok(())
+    }
+
+    /// Adds a log that was read by itself.
+    pub fn append(&mut self, other: Self) -> Result<(), BadValue> {
+        self.measurements.extend(other.measurements);
+        self.samples.extend(other.samples);
+        self.jobs.extend(other.jobs);
+        self.unjudged.extend(other.unjudged);
+        for model in &other.gpu_models {
+            self.note_gpu_model(model);
+        }
+        self.shows_peer_access |= other.shows_peer_access;
+        self.denies_peer_access = self.denies_peer_access.take().or(other.denies_peer_access);
+        self.wrong_results.extend(other.wrong_results);
+        self.warnings.extend(other.warnings);
+        self.attempts.extend(other.attempts);
+        self.unreadable.extend(other.unreadable);
+        limits::MEASUREMENTS.check(self.measurements.len())
     }
 
     fn entries(&self) -> usize {

@@ -106,7 +106,7 @@ pub fn unshown(unshown: Unshown) -> String {
     }
 }
 
-fn label(subject: Subject) -> String {
+pub fn label(subject: Subject) -> String {
     match subject {
         Subject::Count(sort) => plural(sort.noun()),
         Subject::Key(sort, key) => format!("{} {}", sort.noun(), key.name()),

@@ -1,7 +1,7 @@
 //! Systems side by side: consequences first, then the figures, then the hardware.
 
 pub mod cables;
-mod facts;
+pub mod facts;
 mod figures;
 pub mod hardware;
 mod headline;

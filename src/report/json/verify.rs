@@ -5,6 +5,8 @@ use serde::Serialize;
 
 use super::bound::Bound;
 use super::figure::{Bandwidth, Names, Number};
+use super::fleet::Unreadable;
+use super::peers::Peers;
 use crate::analysis::what_if::verify::{self, Group, Vendor};
 use crate::input::log::{self, Counter, Reason};
 use crate::input::{Action, Change};
@@ -32,6 +34,10 @@ pub struct Verification {
     unjudged: Vec<Unjudged>,
     /// What the log showed of the machine, where the system left it open.
     taken_from_log: Vec<String>,
+    #[serde(flatten)]
+    peers: Peers,
+    /// Among many files, those that held nothing to read.
+    unreadable: Vec<Unreadable>,
 }
 
 /// A fault that a line of the log shows.
@@ -214,6 +220,12 @@ impl From<&verify::Verification> for Verification {
                 .adjustments
                 .iter()
                 .map(findings::adjustment_text)
+                .collect(),
+            peers: Peers::from(&verification.peers),
+            unreadable: verification
+                .unreadable
+                .iter()
+                .map(Unreadable::from)
                 .collect(),
             monitoring: verification.usage.iter().map(Usage::from).collect(),
             other_gpu: verification.other_gpu.as_ref().map(|other| OtherGpu {

@@ -91,7 +91,7 @@ pub fn add(document: &mut Document, groups: &[Group], vendor: Vendor, units: Uni
 }
 
 /// Tells a low run from others that have the same title.
-fn origins(groups: &[Group]) -> Vec<Item> {
+pub fn origins(groups: &[Group]) -> Vec<Item> {
     let mut items = Vec::new();
     for alike in group_by(groups, |group| title(group))
         .into_iter()

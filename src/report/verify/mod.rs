@@ -3,6 +3,7 @@
 mod causes;
 pub(super) mod findings;
 mod monitoring;
+mod peers;
 mod sweep;
 pub(super) mod words;
 
@@ -20,6 +21,9 @@ use crate::model::Named;
 use words::{remark_text, title};
 
 pub fn document(verification: &Verification, units: Units) -> Document {
+    if peers::is_the_story(&verification.peers) {
+        return peers::document(verification, units);
+    }
     let (groups, vendor) = (&verification.groups, verification.vendor);
     let mut document = Document::default();
     document.lead(headline(verification, units));
@@ -34,6 +38,7 @@ pub fn document(verification: &Verification, units: Units) -> Document {
     document.items(verification.settings.iter().map(findings::setting_item));
     document.table(results(groups, units));
     document.items(findings::unjudged_items(&verification.unjudged));
+    super::unreadable::add(&mut document, &verification.unreadable);
     document.items(remarks(groups, vendor));
     sweep::add(&mut document, groups, units);
     causes::add(&mut document, groups, vendor, units);
@@ -102,6 +107,10 @@ fn gap(verification: &Verification) -> Option<&'static str> {
         .any(|entry| !matches!(entry.reason, Reason::Waived))
     {
         Some("not every test could be judged")
+    } else if !verification.unreadable.is_empty() {
+        Some("not every file could be read")
+    } else if verification.peers.runs.iter().any(|run| run.is_bad()) {
+        Some("some runs are far slower than others")
     } else if verification.leaves_the_network_out {
         Some("no test left its node, so nothing is known of the network")
     } else if verification.other_gpu.is_some() {

@@ -1,6 +1,7 @@
 //! Names with ranges, such as `gpu[0-3,6]`: expanding, matching and writing them.
 
 mod host_list;
+mod hosts;
 mod natural;
 mod nearest;
 mod pattern;
@@ -8,6 +9,7 @@ mod pattern;
 use itertools::Itertools;
 
 pub use host_list::{host_list, padded_ranges};
+pub use hosts::{expand_host_list, host_order, sorted_host_list};
 pub use natural::natural_order;
 pub use nearest::nearest;
 pub use pattern::{Pattern, expand};

@@ -27,7 +27,7 @@ pub use whole_bill::WholeBill;
 
 use crate::analysis::figures::metrics::{Metric, MetricId, Metrics, Reading};
 use crate::analysis::jobs::Answers;
-use crate::analysis::rules::{Finding, Level, Rule, findings, waive};
+use crate::analysis::rules::{Finding, Level, RULES, Rule, findings, waive};
 use crate::input::spec::{Clause, Obligation, Spec};
 use crate::input::{Error, Word};
 use crate::model::{Gap, System, Waiver};
@@ -51,6 +51,8 @@ pub struct SystemCheck {
     pub findings: Vec<CheckedFinding>,
     /// What a capture does not show.
     pub gaps: Vec<Gap>,
+    /// The rules that look for something which the input hides.
+    pub blind_rules: Vec<&'static str>,
     /// What it costs to buy and to run, as far as that is known.
     pub totals: Vec<(MetricId, Metric)>,
     pub currency: Option<String>,
@@ -227,6 +229,11 @@ impl<'a> CompiledSpec<'a> {
             results,
             findings,
             gaps: system.gaps(),
+            blind_rules: RULES
+                .iter()
+                .filter(|rule| rule.is_blind_in(system))
+                .map(|rule| rule.name)
+                .collect(),
             totals: totals(system),
             currency: system.header.currency.clone(),
         })

@@ -12,15 +12,18 @@ pub struct Group {
     pub members: Vec<usize>,
     /// Every member shows just what one of these shows, and matches it. The first shows the most.
     pub witnesses: Vec<usize>,
+    /// How many machines its members stand for.
+    size: usize,
 }
 
 impl Group {
     fn matches(&self, pairs: &mut Pairs, system: usize) -> bool {
         let mut witnesses = self.witnesses.iter();
-        witnesses.all(|&witness| compare_in_order(pairs, witness, system).matches())
+        witnesses.all(|&witness| pairs.matches(witness, system))
     }
 
-    fn add(&mut self, system: usize, signatures: &[u64]) {
+    fn add(&mut self, system: usize, signatures: &[u64], weight: usize) {
+        self.size += weight;
         self.members.push(system);
         let shows_the_same = |&witness: &usize| signatures[witness] == signatures[system];
         if !self.witnesses.iter().any(shows_the_same) {
@@ -42,17 +45,18 @@ pub fn of(pairs: &mut Pairs) -> Vec<Group> {
         (0..signatures.len()).sorted_by_key(|&index| Reverse(pairs.summaries[index].shown()));
     for index in order {
         match largest_that_fits(pairs, &mut groups, index) {
-            Some(group) => group.add(index, &signatures),
+            Some(group) => group.add(index, &signatures, pairs.weights[index]),
             None => groups.push(Group {
                 members: vec![index],
                 witnesses: vec![index],
+                size: pairs.weights[index],
             }),
         }
     }
     for group in &mut groups {
         group.members.sort_unstable();
     }
-    groups.sort_by_key(|group| (Reverse(group.members.len()), group.members[0]));
+    groups.sort_by_key(|group| (Reverse(group.size), group.members[0]));
     groups
 }
 
@@ -62,7 +66,7 @@ fn largest_that_fits<'a>(
     system: usize,
 ) -> Option<&'a mut Group> {
     let fitting = groups.iter_mut().filter(|it| it.matches(pairs, system));
-    fitting.min_by_key(|group| Reverse(group.members.len()))
+    fitting.min_by_key(|group| Reverse(group.size))
 }
 
 /// The earlier system against the later, so that no pair is compared twice.

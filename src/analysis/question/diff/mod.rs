@@ -4,8 +4,10 @@
 //! common, and `tallies` compares it. Where they agree, `lens` reduces both to the wiring that both
 //! show, and `model::sameness` decides whether that is joined alike.
 
+mod causes;
 mod dumps;
 mod fact;
+mod fleet;
 mod groups;
 mod jobs;
 mod keys;
@@ -23,8 +25,10 @@ mod vantage;
 pub use jobs::{JobRow, job_rows};
 use rustc_hash::FxHashMap;
 
+pub use causes::Cause;
 pub use dumps::CableChange;
 pub use fact::{Bundle, Fact, FarEnds, Setting};
+pub use fleet::{Alike, Fleet, Member, OfHosts, fleet};
 use lens::Lens;
 pub use property::{LinkClass, Property, Rank, Share, Subject};
 pub use recabled::MovedCable;
@@ -109,6 +113,10 @@ impl Diff {
 }
 
 impl Comparison {
+    fn tallies_agree(&self) -> bool {
+        matches!(self.changes[..], [] | [Difference::Wiring])
+    }
+
     fn matches(&self) -> bool {
         self.changes.is_empty() && !self.is_undecided
     }
@@ -121,12 +129,14 @@ pub fn diff(systems: &[&System]) -> Diff {
     for index in 1..systems.len() {
         comparisons.push(Comparison {
             cables: dumps::between(systems[0], systems[index]),
-            ..pairs.compare(0, index).clone()
+            ..pairs.with_names(0, index)
         });
     }
     let mut odd_ones = Vec::new();
     for group in groups.iter().skip(1) {
-        odd_ones.push(groups::telling_pair(&mut pairs, &groups[0], group));
+        let mut pair = groups::telling_pair(&mut pairs, &groups[0], group);
+        pair.comparison = pairs.with_names(pair.before, pair.after);
+        odd_ones.push(pair);
     }
     let systems = systems.iter().map(|system| overview(system)).collect();
     Diff {
@@ -136,7 +146,7 @@ pub fn diff(systems: &[&System]) -> Diff {
         unshown_in_groups: groups::unshown_within(&mut pairs, &groups),
         groups: groups.into_iter().map(|group| group.members).collect(),
         odd_ones,
-        differs: pairs.compared.values().any(|pair| !pair.changes.is_empty()),
+        differs: pairs.some_differ,
     }
 }
 
@@ -144,7 +154,10 @@ pub fn diff(systems: &[&System]) -> Diff {
 struct Pairs<'a> {
     systems: &'a [&'a System],
     summaries: Vec<HardwareSummary>,
+    /// How many machines each system stands for.
+    weights: Vec<usize>,
     compared: FxHashMap<(usize, usize), Comparison>,
+    some_differ: bool,
 }
 
 impl<'a> Pairs<'a> {
@@ -156,23 +169,52 @@ impl<'a> Pairs<'a> {
         Self {
             systems,
             summaries,
+            weights: vec![1; systems.len()],
             compared: FxHashMap::default(),
+            some_differ: false,
         }
     }
 
     fn compare(&mut self, before: usize, after: usize) -> &Comparison {
-        self.compared.entry((before, after)).or_insert_with(|| {
-            let (one, other) = (self.systems[before], self.systems[after]);
-            let sides = Sides([&self.summaries[before], &self.summaries[after]]);
-            let mut comparison = tallies::compare(sides);
-            if comparison.changes.is_empty() {
-                compare_wiring(one, other, &Lens::of(sides), &mut comparison);
-                comparison.moved_cables = recabled::between(one, other);
-            }
-            comparison.renames = renames::between(one, other);
-            comparison
-        })
+        let comparison = self.compared.entry((before, after)).or_insert_with(|| {
+            let pair = [before, after];
+            let summaries = pair.map(|index| &self.summaries[index]);
+            compare(pair.map(|index| self.systems[index]), summaries)
+        });
+        self.some_differ |= !comparison.changes.is_empty();
+        comparison
     }
+
+    /// Keeps no tallies that differ: a fleet has many such pairs, and they are quick to compare again.
+    fn matches(&mut self, one: usize, other: usize) -> bool {
+        let (before, after) = (one.min(other), one.max(other));
+        let comparison = self.compare(before, after);
+        let matches = comparison.matches();
+        if !comparison.tallies_agree() {
+            self.compared.remove(&(before, after));
+        }
+        matches
+    }
+
+    /// Also with what is only named differently.
+    fn with_names(&mut self, before: usize, after: usize) -> Comparison {
+        let mut comparison = self.compare(before, after).clone();
+        let (one, other) = (self.systems[before], self.systems[after]);
+        if comparison.tallies_agree() {
+            comparison.moved_cables = recabled::between(one, other);
+        }
+        comparison.renames = renames::between(one, other);
+        comparison
+    }
+}
+
+fn compare([one, other]: [&System; 2], summaries: [&HardwareSummary; 2]) -> Comparison {
+    let sides = Sides(summaries);
+    let mut comparison = tallies::compare(sides);
+    if comparison.changes.is_empty() {
+        compare_wiring(one, other, &Lens::of(sides), &mut comparison);
+    }
+    comparison
 }
 
 fn compare_wiring(one: &System, other: &System, lens: &Lens, comparison: &mut Comparison) {

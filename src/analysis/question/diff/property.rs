@@ -153,6 +153,13 @@ impl Observation {
     }
 }
 
+impl Share {
+    /// Of the devices that show the value, or that are at the outer end of such a link.
+    pub(super) fn ids(&self) -> impl Iterator<Item = &str> {
+        self.shown_by_id.keys().map(String::as_str)
+    }
+}
+
 impl Property {
     pub(super) fn empty(subject: Subject, rank: Rank, sort: Option<Sort>) -> Self {
         Self {

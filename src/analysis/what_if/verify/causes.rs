@@ -60,7 +60,7 @@ struct Fit<'h> {
 /// One diagnosis for each of `questions`, which are among `results`.
 pub fn diagnose(
     healthy: &Analyzer,
-    results: &[Judged],
+    results: &[&Judged],
     questions: &[&Judged],
     progress: &dyn Fn(usize, usize),
 ) -> Vec<Diagnosis> {
@@ -119,9 +119,9 @@ fn is_on_all(task: &Task, gpus: usize) -> bool {
 }
 
 /// The results that each fault is held against. A large matrix is sampled.
-fn witnesses<'r, 'm>(results: &'r [Judged<'m>]) -> (Vec<&'r Judged<'m>>, Certainty) {
+fn witnesses<'r, 'm>(results: &[&'r Judged<'m>]) -> (Vec<&'r Judged<'m>>, Certainty) {
     let short = results.iter().filter(|result| result.falls_short);
-    let slow_ports: HashSet<_> = short.filter_map(port_of).collect();
+    let slow_ports: HashSet<_> = short.filter_map(|result| port_of(result)).collect();
     // A system that names no ports has one stand for all, but another port clears none.
     let bears_on_it = |result: &&Judged| {
         slow_ports.is_empty() || port_of(result).is_none_or(|port| slow_ports.contains(port))
@@ -132,7 +132,12 @@ fn witnesses<'r, 'm>(results: &'r [Judged<'m>]) -> (Vec<&'r Judged<'m>>, Certain
         certainty.search = Search::Estimate(Budget::Witnesses);
     }
     (
-        results.iter().filter(bears_on_it).step_by(step).collect(),
+        results
+            .iter()
+            .copied()
+            .filter(bears_on_it)
+            .step_by(step)
+            .collect(),
         certainty,
     )
 }

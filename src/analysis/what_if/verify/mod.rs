@@ -9,6 +9,7 @@ mod gpu_model;
 mod hypotheses;
 mod judge;
 mod monitoring;
+mod peers;
 mod predict;
 mod prediction;
 mod readings;
@@ -26,6 +27,7 @@ pub use fit::Adjustment;
 pub use gpu_model::OtherGpu;
 pub use judge::Verdict;
 pub use monitoring::Usage;
+pub use peers::{Peers, Run, Suspect};
 pub use prediction::{Convention, Remark, Subject};
 pub use stated::{Stated, stated};
 pub use sweep::{Row, Shortfall, Sweep};
@@ -38,6 +40,7 @@ use crate::analysis::rules::Level;
 use crate::analysis::traffic::bottleneck::Bottleneck;
 use crate::analysis::traffic::certainty::Certainty;
 use crate::catalog::factors::FACTORS;
+use crate::input::folder::Unreadable;
 use crate::input::log::{Log, Measurement, Reason, Setting, Unjudged};
 use crate::input::{Error, Plan, Problem};
 use crate::model::Place;
@@ -65,6 +68,8 @@ pub struct Verification {
     /// The system has several nodes, and each figure is from within one.
     pub leaves_the_network_out: bool,
     pub vendor: Vendor,
+    pub peers: Peers,
+    pub unreadable: Vec<Unreadable>,
 }
 
 /// Results of one test with the same expectation and verdict, and about the same figure.
@@ -119,6 +124,7 @@ impl Verification {
                 .iter()
                 .any(|finding| finding.evidence.level() <= fails_from)
             || self.failed_run().is_some()
+            || self.peers.objects()
     }
 
     pub fn failed_run(&self) -> Option<&Unjudged> {
@@ -163,7 +169,9 @@ pub fn verify(
     let findings = evidence::find(&analyzer, log, &results)?;
     let batches = batches(&results);
     let lowest: Vec<&Judged> = batches.iter().map(|batch| batch[0]).collect();
-    let diagnoses = causes::diagnose(&analyzer, &results, &lowest, progress);
+    let peers = Peers::of(&log.attempts);
+    let evidence = on_the_same_hosts(&results, &lowest, &peers);
+    let diagnoses = causes::diagnose(&analyzer, &evidence, &lowest, progress);
     let mut groups = Vec::new();
     for (batch, mut diagnosis) in batches.iter().zip(diagnoses) {
         explain::weigh(&mut diagnosis, batch[0], &findings, system);
@@ -190,6 +198,8 @@ pub fn verify(
         adjustments,
         leaves_the_network_out: system.is_cluster() && measurements.iter().all(stays_in_a_node),
         vendor: Vendor::of(system, log),
+        peers,
+        unreadable: log.unreadable.clone(),
     }
     .unless_empty()
 }
@@ -211,6 +221,21 @@ fn judge_all<'a>(
         results.push(Judged::new(position, measurement, prediction, sweep));
     }
     Ok(results)
+}
+
+/// Among runs on many hosts, only those on the hosts of a low figure say anything of its cause.
+fn on_the_same_hosts<'r, 'm>(
+    results: &'r [Judged<'m>],
+    lowest: &[&Judged<'m>],
+    peers: &Peers,
+) -> Vec<&'r Judged<'m>> {
+    let low = lowest.iter().filter(|result| result.falls_short);
+    let hosts: Vec<Vec<&str>> = low.map(|result| result.measurement.test.ran_on()).collect();
+    let bears_on_one = |result: &&Judged| {
+        let test = &result.measurement.test;
+        peers.runs.is_empty() || test.job().is_none() || hosts.contains(&test.ran_on())
+    };
+    results.iter().filter(bears_on_one).collect()
 }
 
 /// The results that are reported together, each batch in order of its figures.

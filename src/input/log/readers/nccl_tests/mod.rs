@@ -19,6 +19,8 @@ use crate::input::log::contents::{Log, Measurement, Reason, Test};
 use crate::input::log::gpus::LoggedGpu;
 use crate::input::log::job::{Alone, Job, Launch};
 use crate::input::log::plateau::{Point, still_rising};
+use crate::input::log::text::printable;
+use crate::input::log::{Attempt, Setup, Table, Variable};
 use crate::model::Operation;
 use crate::model::refine::group_by;
 use crate::units::{BadValue, Size};
@@ -159,6 +161,8 @@ fn add_run(request: Request, run: &Run, mut job: Job, tasks: usize, log: &mut Lo
     job.launch = launch(run, ranks, &job.launch);
     job.launch.gpus_of_a_thread = run.gpus_of_a_thread;
     log.shows_peer_access |= job.has_peer_channels && job.staged_channels.is_empty();
+    let test = result.map_or(name(run), |(operation, _)| operation.to_string());
+    log.attempts.extend(attempt(request, run, &job, test));
     let job = Arc::new(job);
     if let Some((operation, row)) = result {
         let test = Test::Collective {
@@ -187,6 +191,45 @@ fn add_run(request: Request, run: &Run, mut job: Job, tasks: usize, log: &mut Lo
     if result.is_some() || job.alone.is_some() || !job.hosts.is_empty() {
         log.jobs.push(job);
     }
+}
+
+/// `None` for text that is no test, and for ranks that ran alone.
+fn attempt(request: Request, run: &Run, job: &Job, test: String) -> Option<Attempt> {
+    if job.alone.is_some() || (run.opening.is_none() && run.rows.is_empty()) {
+        return None;
+    }
+    let listed = run.listings.last().into_iter().flatten();
+    let hosts = listed
+        .map(|rank| rank.host)
+        .chain(job.hosts.keys().map(String::as_str));
+    let short = hosts.map(|host| match host.split_once('.') {
+        Some((first, _)) if first.parse::<u8>().is_err() => first,
+        _ => host,
+    });
+    let has_failed = run.rows.is_empty()
+        || (run.failure.is_some() && run.footers == 0)
+        || run.out_of_bounds.is_some()
+        || run.rows.iter().any(|row| row.has_wrong_values);
+    let forced = |variable| job.setting(variable).map(|it| it.value.clone());
+    let table = Table {
+        setup: Setup {
+            test,
+            ranks: job.launch.ranks,
+            other_groups: job.launch.other_groups.len(),
+            forced: [Variable::Algo, Variable::Proto].map(forced),
+        },
+        rows: run.rows.iter().map(Row::timing).collect(),
+    };
+    Some(Attempt {
+        file: request.source.name.clone(),
+        hosts: short
+            .filter(|it| !it.is_empty())
+            .sorted()
+            .dedup()
+            .map(printable)
+            .collect(),
+        table: (!has_failed).then_some(table),
+    })
 }
 
 /// The best row from half the largest size up. `rows` go by rising size.

@@ -1,0 +1,43 @@
+//! Reads the logs that `verify` is given, on all cores.
+
+use std::path::{Path, PathBuf};
+
+use super::progress::with_progress;
+use crate::input::folder::{Listing, Unreadable};
+use crate::input::log::Log;
+use crate::input::{Error, limits, source};
+use crate::model::Operation;
+use crate::model::parallel::on_all_cores;
+
+/// From this many logs on, one that cannot be read is listed and stops nothing.
+const MANY: usize = 3;
+
+pub fn read(paths: &[PathBuf], operation: Option<Operation>) -> Result<Log, Error> {
+    let listing = Listing::of(paths)?;
+    let files = listing.all_files();
+    let sizes = files.iter().filter_map(|file| file.metadata().ok());
+    let bytes: u64 = sizes
+        .map(|it| it.len().min(limits::LOG_BYTES.most as u64))
+        .sum();
+    limits::ALL_LOG_BYTES.check(usize::try_from(bytes).unwrap_or(usize::MAX))?;
+    let read_one = |file: &&Path| -> Result<Log, Error> {
+        let mut log = Log::default();
+        log.read(&source::read(file, limits::LOG_BYTES)?, operation)?;
+        Ok(log)
+    };
+    let logs = with_progress(|progress| on_all_cores(&files, progress, read_one));
+    let are_many = files.len() >= MANY || !listing.folders.is_empty();
+    let goes_on = are_many && logs.iter().any(Result::is_ok);
+    let mut all = Log::default();
+    let mut unreadable = listing.unreadable.clone();
+    for (file, log) in files.iter().zip(logs) {
+        match log {
+            Ok(log) => all.append(log)?,
+            Err(error) if goes_on => unreadable.push(Unreadable::new(file, error)),
+            Err(error) => return Err(error),
+        }
+    }
+    all.name_hosts_by_files(&unreadable);
+    all.unreadable = unreadable;
+    Ok(all)
+}

@@ -1,0 +1,100 @@
+//! Tells by their names which files may be captures of one host.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use crate::input::folder::{Folder, Listing, name_of, stem_of};
+use crate::model::refine::group_by;
+
+/// Files that are read together.
+#[derive(Debug)]
+pub struct Batch {
+    /// Whose they are, unless their contents show that each is of another host.
+    pub host: String,
+    /// What to call the host if another has its name.
+    pub path: PathBuf,
+    pub files: Vec<PathBuf>,
+    /// Other folders have files of the same names, so these name commands and not hosts.
+    pub is_surely_one_host: bool,
+}
+
+pub fn batches(listing: &Listing) -> Vec<Batch> {
+    let names = listing.folders.iter().flat_map(names_without_the_folder);
+    let folders_with = names.counts();
+    let is_the_only_input = listing.folders.len() == 1 && listing.files.is_empty();
+    let mut loose = listing.files.clone();
+    let mut batches = Vec::new();
+    for folder in &listing.folders {
+        let names = names_without_the_folder(folder);
+        if is_the_only_input || are_mostly_numbered(&names) || holds_others(folder, listing) {
+            loose.extend(folder.files.iter().cloned());
+            continue;
+        }
+        let recurring = names.iter().filter(|name| folders_with[*name] > 1).count();
+        batches.push(Batch {
+            host: name_of_folder(&folder.path),
+            path: folder.path.clone(),
+            files: folder.files.clone(),
+            is_surely_one_host: recurring * 2 > names.len(),
+        });
+    }
+    for files in group_by(loose, |file| file.with_file_name(first_word(file))) {
+        let host = match &files[..] {
+            [only] => stem_of(only),
+            _ => first_word(&files[0]),
+        };
+        batches.push(Batch {
+            host,
+            path: files[0].clone(),
+            files,
+            is_surely_one_host: false,
+        });
+    }
+    batches
+}
+
+/// `.` has a name too.
+fn name_of_folder(path: &Path) -> String {
+    match path.file_name() {
+        Some(_) => name_of(path),
+        None => name_of(&path.canonicalize().unwrap_or_else(|_| path.into())),
+    }
+}
+
+/// Whether it is the first folder of the input, and the next lies in it.
+fn holds_others(folder: &Folder, listing: &Listing) -> bool {
+    matches!(&listing.folders[..], [first, next, ..]
+        if first.path == folder.path && next.path.starts_with(&first.path))
+}
+
+/// `node01/node01-lspci.txt` gives `-lspci`.
+fn names_without_the_folder(folder: &Folder) -> Vec<String> {
+    let own = name_of(&folder.path);
+    let without = |file: &PathBuf| {
+        let stem = stem_of(file);
+        match stem.strip_prefix(&own) {
+            Some(rest) if !rest.starts_with(char::is_alphanumeric) => rest.to_owned(),
+            _ => stem,
+        }
+    };
+    folder.files.iter().map(without).unique().collect()
+}
+
+/// Hosts are numbered, and commands are not.
+fn are_mostly_numbered(stems: &[String]) -> bool {
+    let is_numbered = |stem: &&String| {
+        let first_word = stem.split('.').next().unwrap_or_default();
+        first_word.ends_with(|c: char| c.is_ascii_digit())
+    };
+    stems.iter().filter(is_numbered).count() * 2 > stems.len()
+}
+
+/// The `node01` of `node01.lspci.txt`. An IP address stays whole.
+fn first_word(file: &Path) -> String {
+    let stem = stem_of(file);
+    match stem.split_once('.') {
+        Some((first, _)) if first.parse::<u8>().is_err() => first.to_owned(),
+        _ => stem,
+    }
+}

@@ -1,0 +1,192 @@
+//! Runs on many hosts, on one screen: whom they point at, and then how the best of them do.
+
+use std::cmp::Ordering;
+
+use itertools::Itertools;
+
+use super::words::title;
+use super::{causes, findings};
+use crate::analysis::what_if::verify::{Group, Peers, Run, Suspect, Verdict, Verification};
+use crate::model::refine::group_by;
+use crate::report::document::{Column, Document, Item, Table, Tone};
+use crate::report::hosts::hosts;
+use crate::report::{Units, certainty::footnotes, unreadable};
+use crate::units::names;
+use crate::units::number::counted;
+
+/// The JSON has all of each.
+const MOST_ROWS: usize = 8;
+const MOST_ITEMS: usize = 3;
+const MOST_CAUSES: usize = 2;
+
+/// Whether the runs are too many to be told one by one, or point at some hosts.
+pub fn is_the_story(peers: &Peers) -> bool {
+    peers.objects() || peers.runs.iter().map(|run| &run.hosts).unique().count() > 2
+}
+
+pub fn document(verification: &Verification, units: Units) -> Document {
+    let (peers, vendor) = (&verification.peers, verification.vendor);
+    let mut document = Document::default();
+    match blame(peers) {
+        Some(blame) => document.lead(blame),
+        None => document.lead(super::headline(verification, units)),
+    }
+    document.text(census(&peers.runs));
+    add_suspects(&mut document, &peers.suspects);
+    document.items(open_questions(peers));
+    document.items(verification.other_gpu.as_ref().map(super::other_gpu));
+    let gravest = verification.findings.iter().take(MOST_ITEMS);
+    document.items(gravest.map(|finding| findings::item(finding, vendor)));
+    document.items(verification.warnings.first().map(findings::warning_item));
+    let merged = merged(&verification.groups);
+    document.table(super::results(
+        &merged[..merged.len().min(MOST_ROWS)],
+        units,
+    ));
+    if merged.len() > MOST_ROWS {
+        document.aside(format!(
+            "And {}, which --json lists.",
+            counted(merged.len() - MOST_ROWS, "more row")
+        ));
+    }
+    document.items(
+        findings::unjudged_items(&verification.unjudged)
+            .into_iter()
+            .take(MOST_ITEMS),
+    );
+    unreadable::add(&mut document, &verification.unreadable);
+    add_causes(&mut document, verification, &merged, units);
+    document.aside(footnotes(merged.iter().map(|group| group.certainty)));
+    document
+}
+
+fn blame(peers: &Peers) -> Option<String> {
+    let suspects = peers.suspects.iter().map(|it| &it.host).collect_vec();
+    let mut sentences = Vec::new();
+    match suspects.len() {
+        0 => {}
+        1 => sentences.push(format!("Suspect: {}.", suspects[0])),
+        count => sentences.push(format!("{count} suspects: {}.", hosts(&suspects))),
+    }
+    if !peers.groups.is_empty() {
+        let count = peers.groups.len();
+        sentences.push(format!("A fault lies between {count} groups of hosts: runs within each are faster than runs between them."));
+    }
+    if sentences.is_empty() && !peers.unexplained.is_empty() {
+        sentences.push("Some runs are slow or failed, but they single out no host.".to_owned());
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+fn census(runs: &[Run]) -> String {
+    let hosts = runs.iter().flat_map(|run| &run.hosts).unique().count();
+    let slow = runs.iter().filter(|run| run.is_slow()).count();
+    let failed = runs.iter().filter(|run| run.pace.is_none()).count();
+    format!(
+        "Of {} on {}, {slow} fell far behind the best like run and {failed} failed.",
+        counted(runs.len(), "run"),
+        counted(hosts, "host")
+    )
+}
+
+fn add_suspects(document: &mut Document, suspects: &[Suspect]) {
+    if suspects.is_empty() {
+        return;
+    }
+    let numbers = ["runs", "slow", "failed", "slowest ÷ best"].map(Column::numeric);
+    let mut table = Table::of([Column::text("suspect")].into_iter().chain(numbers));
+    for suspect in suspects.iter().take(MOST_ROWS) {
+        let share = suspect.least_share.map(|it| format!("{:.0}%", it * 100.0));
+        table.row([
+            suspect.host.clone(),
+            suspect.runs.to_string(),
+            suspect.slow.to_string(),
+            suspect.failed.to_string(),
+            share.unwrap_or_default(),
+        ]);
+    }
+    document.table(table);
+    let all = suspects.iter().map(|it| it.host.as_str()).collect_vec();
+    // These names come from logs, and the lines are for a shell.
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    if all.iter().all(|host| host.chars().all(is_plain)) {
+        let list = names::sorted_host_list(&all);
+        document.code(format!("scontrol update nodename='{list}' state=drain reason='slow in nccl-tests'\nsbatch --exclude='{list}' …"));
+    }
+}
+
+fn open_questions(peers: &Peers) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (number, group) in (1..).zip(&peers.groups).take(MOST_ROWS) {
+        items.push(Item::new(
+            format!("group {number}:"),
+            Tone::Neutral,
+            hosts(group),
+        ));
+    }
+    if !peers.groups.is_empty() {
+        let text =
+            "look at the links between these groups' switches, and at which rail each NIC is on.";
+        items.push(Item::new("next:", Tone::Neutral, text));
+    }
+    if !peers.unexplained.is_empty() {
+        let sets = peers.unexplained.iter().map(|it| hosts(it)).collect_vec();
+        let text = format!(
+            "the runs on {}. Run each of these hosts with a sound one.",
+            names::abridged(&sets, MOST_ROWS)
+        );
+        items.push(Item::new(
+            "slow or failed, with no suspect:",
+            Tone::Doubtful,
+            text,
+        ));
+    }
+    if !peers.untested.is_empty() {
+        let text = format!("{} ran only with suspects.", hosts(&peers.untested));
+        items.push(Item::new("not cleared:", Tone::Doubtful, text));
+    }
+    items
+}
+
+fn by_figure(one: &&Group, other: &&Group) -> Ordering {
+    one.measured.most.total_cmp(&other.measured.most)
+}
+
+/// One for each test and verdict: its fastest, widened to the range of them all.
+fn merged(groups: &[Group]) -> Vec<Group> {
+    let mut merged = Vec::new();
+    for mut alike in group_by(groups, |group| (title(group), group.verdict)) {
+        alike.sort_by(by_figure);
+        let mut group = alike[alike.len() - 1].clone();
+        group.measured.least = alike[0].measured.least;
+        merged.push(group);
+    }
+    merged
+}
+
+/// Of the fastest runs of a test if even those are low, or else of the first low ones.
+fn add_causes(
+    document: &mut Document,
+    verification: &Verification,
+    merged: &[Group],
+    units: Units,
+) {
+    let is_all_low = |group: &&Group| {
+        let mut alike = merged.iter().filter(|other| title(other) == title(group));
+        alike.all(|other| other.verdict == Verdict::Low)
+    };
+    let all_low = merged.iter().find(is_all_low);
+    if let Some(group) = all_low {
+        document.text(format!(
+            "Even the best runs of {} are low for this system.",
+            title(group)
+        ));
+    } else {
+        document.items(causes::origins(&verification.groups).into_iter().take(1));
+    }
+    if let Some(group) = all_low.or(merged.iter().find(|group| group.falls_short)) {
+        let mut group = group.clone();
+        group.diagnosis.causes.truncate(MOST_CAUSES);
+        causes::add(document, &[group], verification.vendor, units);
+    }
+}
