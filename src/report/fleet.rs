@@ -164,8 +164,7 @@ fn values(usual: &[Fact], own: &[(Fact, Vec<Identity>)]) -> String {
 
 /// `nic3 (mlx5_3 at 0000:54:00.0)`. Many are given by their ids alone.
 fn named(devices: &[Identity]) -> String {
-    let has_host_names = devices.iter().any(|device| device.in_the_host().is_some());
-    if devices.len() > MOST_DEVICES || !has_host_names {
+    if devices.len() > MOST_DEVICES {
         return names::summary(&devices.iter().map(|device| &device.id).collect_vec());
     }
     let name = |device: &Identity| match device.in_the_host() {
