@@ -1,4 +1,4 @@
-//! `show` and the pages.
+//! `show` and the pages. What needs a browser is in web/test/pages.test.mjs.
 
 mod common;
 
@@ -13,10 +13,12 @@ fn hostile_system() -> String {
 
 /// Left, top, right and bottom of every block and label.
 fn areas(svg: &roxmltree::Document) -> Vec<[f64; 4]> {
+    let view = svg.root_element().attribute("viewBox").unwrap();
+    let top: f64 = view.split(' ').nth(1).unwrap().parse().unwrap();
     let area = |rect: roxmltree::Node| {
         let [x, y, width, height] = ["x", "y", "width", "height"]
             .map(|name| rect.attribute(name).unwrap().parse::<f64>().unwrap());
-        [x, y, x + width, y + height]
+        [x, y - top, x + width, y - top + height]
     };
     let is_drawn = |node: &roxmltree::Node| {
         node.has_tag_name("rect") && node.parent().unwrap().has_tag_name("g")
@@ -117,64 +119,6 @@ fn a_comparison_draws_each_system() {
 }
 
 #[test]
-#[cfg(unix)]
-#[ignore = "needs Chromium, which .ci/run installs"]
-fn clicking_two_devices_in_a_browser_shows_their_path() {
-    let probe = r#"<script>
-        for (const name of ["gpu0", "nic0"]) {
-            document.querySelector(`[data-name="${name}"]`).dispatchEvent(new MouseEvent("click"));
-        }
-        const spills = (text) => text.getBBox().width > text.parentNode.querySelector("rect").getBBox().width;
-        const clipped = [...document.querySelectorAll("g > text")].filter(spills).length;
-        const lit = document.querySelectorAll(".on-path").length;
-        document.body.textContent = `${document.querySelector("section p").textContent} | lit ${lit} | clipped ${clipped}`;
-    </script></body>"#;
-    let folder = tempfile::tempdir().unwrap();
-    let page = folder.path().join("page.html");
-    std::fs::write(
-        &page,
-        topo("show hgx-a100 --format html")
-            .ok()
-            .replace("</body>", probe),
-    )
-    .unwrap();
-    let mut browser =
-        std::process::Command::new(std::env::var("CHROMIUM").unwrap_or("chromium".to_owned()));
-    browser.args([
-        "--headless",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--dump-dom",
-    ]);
-    browser.args([
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-component-update",
-        "--disable-sync",
-    ]);
-    // Chromium does not start as root with its sandbox on. The folder's owner is this process's user.
-    if std::os::unix::fs::MetadataExt::uid(&folder.path().metadata().unwrap()) == 0 {
-        browser.arg("--no-sandbox");
-    }
-    browser.arg(format!(
-        "--user-data-dir={}",
-        folder.path().join("profile").display()
-    ));
-    let output = browser
-        .arg(format!("file://{}", page.display()))
-        .output()
-        .unwrap();
-    let dom = String::from_utf8_lossy(&output.stdout);
-    let body = dom.rsplit("<body>").next().unwrap();
-    let complaints = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        body.starts_with("gpu0 → nic0 by pcie: "),
-        "{body}{complaints}"
-    );
-    assert!(body.contains("| lit 2 | clipped 0"), "{body}");
-}
-
-#[test]
 fn links_that_nothing_tells_apart_are_marked_alike() {
     assert_eq!(
         topo("show direct-attach-gen5")
@@ -187,9 +131,82 @@ fn links_that_nothing_tells_apart_are_marked_alike() {
 
 #[test]
 fn a_cluster_shows_the_node_with_the_fault() {
-    assert!(
-        topo("show hgx-h100 --nodes 2 --fail n1/nic0")
-            .ok()
-            .contains("n1, one of 2 nodes")
+    for edits in [
+        "--fail n2/nic0",
+        "--fail n2/nic0:network",
+        "--set 'n2/nic0:network.trained=HDR'",
+        "--set 'n2/gpu0:n2/sw0.trained=PCIe 4.0 x8'",
+        // Neither a rarer node without a fault nor a fault that all have leads away from it.
+        "--remove n0/nic1 --fail 'n[2-3]/nic0'",
+        "--fail gpu0 --fail n2/nic5:network",
+    ] {
+        let tree = topo(&format!("show hgx-h100 --nodes 4 {edits}")).ok();
+        assert!(tree.contains("n2, one of 4 nodes"), "{edits}: {tree}");
+    }
+}
+
+fn texts(line: &str) -> Vec<String> {
+    let text = topo(&format!("show {line} --format svg")).ok();
+    let svg = roxmltree::Document::parse(&text).unwrap();
+    let texts = svg.descendants().filter(|node| node.has_tag_name("text"));
+    texts.map(|node| node.text().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn what_repeats_is_said_once_and_the_exception_is_labelled() {
+    let texts = texts("direct-attach-gen5 --set 'gpu3:cpu0.trained=PCIe 4.0 x8'");
+    let links: Vec<&String> = texts.iter().filter(|text| text.contains("PCIe")).collect();
+    assert_eq!(
+        links,
+        [
+            "Degraded: cpu0 – gpu3 (PCIe 4.0 x8, 16 GB/s instead of 64)",
+            "PCIe 4.0 x8",
+            "7 × PCIe 5.0 x16, 64 GB/s each"
+        ]
     );
+}
+
+#[test]
+fn a_failed_member_of_a_bundle_is_named() {
+    assert_eq!(texts("hgx-a100 --fail nvswitch2")[1], "Failed: nvswitch2");
+    assert_eq!(texts("superpod-h100 --fail spine3")[1], "Failed: spine3");
+}
+
+#[test]
+fn a_file_needs_no_style_sheet() {
+    assert!(
+        !topo("show dgx-h100 --fail gpu0 --format svg")
+            .ok()
+            .contains("var(")
+    );
+}
+
+#[test]
+fn each_pair_of_a_mesh_has_a_line_that_touches_no_other() {
+    for (name, pairs) in [("mi300x", 28), ("dgx-1-v100", 16)] {
+        let text = topo(&format!("show {name} --format svg")).ok();
+        let svg = roxmltree::Document::parse(&text).unwrap();
+        // The height of each line, and its left and right ends.
+        let mut lines = Vec::new();
+        for title in svg.descendants().filter(|node| node.has_tag_name("title")) {
+            if title.text().unwrap().matches("gpu").count() == 2 {
+                let dots: Vec<_> = title
+                    .next_siblings()
+                    .filter(|node| node.has_tag_name("circle"))
+                    .collect();
+                let number =
+                    |dot: usize, name| dots[dot].attribute(name).unwrap().parse::<i32>().unwrap();
+                lines.push([number(0, "cy"), number(0, "cx"), number(1, "cx")]);
+            }
+        }
+        assert_eq!(lines.len(), pairs);
+        lines.sort_unstable();
+        for pair in lines.windows(2) {
+            let ([y, _, right], [next_y, next_left, _]) = (pair[0], pair[1]);
+            assert!(
+                next_y - y >= 10 || next_left - right >= 10,
+                "{name}: {pair:?}"
+            );
+        }
+    }
 }

@@ -99,6 +99,11 @@ impl Link {
         self.rate < self.capable_rate
     }
 
+    /// Whether it is slow, or some of its links carry nothing.
+    pub fn is_damaged(&self) -> bool {
+        self.working() < self.count || self.is_slow()
+    }
+
     /// One-way, over all working links.
     pub fn capacity(&self) -> Option<Bandwidth> {
         self.rate.map(|rate| rate * f64::from(self.working()))

@@ -190,6 +190,13 @@ impl Document {
         self.blocks.push(Block::Illustration(illustration));
     }
 
+    /// Puts it right under the title, for what must be seen first.
+    pub fn illustrate_title(&mut self, illustration: Illustration) {
+        let position = usize::from(matches!(self.blocks.first(), Some(Block::Title(_))));
+        self.blocks
+            .insert(position, Block::Illustration(illustration));
+    }
+
     /// Puts it after the title and the sentences that open the document.
     pub fn illustrate_answer(&mut self, illustration: Illustration) {
         let opens =

@@ -103,7 +103,7 @@ fn hops(hops: &[Hop], units: Units) -> Table {
     table.without_empty_columns()
 }
 
-fn hop_cells(hop: &Hop, units: Units) -> [String; 7] {
+pub fn hop_cells(hop: &Hop, units: Units) -> [String; 7] {
     let (from, to) = ends_of(hop);
     let ends = if from == to {
         from
@@ -137,7 +137,7 @@ pub fn ends_of(hop: &Hop) -> (String, String) {
     (names::summary(&from), names::summary(&to))
 }
 
-fn derating_in_words(derating: &Derating, units: Units) -> String {
+pub fn derating_in_words(derating: &Derating, units: Units) -> String {
     match derating {
         Derating::Cap { device, rate } => format!(
             "{device} caps the expected rate of such a flow at {}.",

@@ -92,11 +92,6 @@ pub fn path(
         return Err(BadValue::new(message).help(ends.help_without_a_route()));
     };
     let transfer = ends.transfer(via);
-    let bottleneck = transfer.as_ref().and_then(|it| it.bottleneck.as_ref());
-    let hops = route
-        .stages()
-        .filter_map(|stage| hop(graph, stage, bottleneck))
-        .collect();
     Ok(Path {
         from: from.terminal,
         to: to.terminal,
@@ -108,7 +103,7 @@ pub fn path(
             .map(|&gpu| graph.reference(gpu))
             .collect(),
         latency: route.latency(graph),
-        hops,
+        hops: hops(graph, &route, transfer.as_ref()),
         deratings: deratings(graph, &route, transfer.as_ref()),
         alternatives: ends.alternatives_to(route.transport),
         transfer,
@@ -186,7 +181,11 @@ impl Ends<'_> {
 }
 
 /// The caps that the transfer reaches or, if there are none, what passing through CPUs costs it.
-fn deratings(graph: &Graph, route: &Route, transfer: Option<&Transfer>) -> Vec<Derating> {
+pub(super) fn deratings(
+    graph: &Graph,
+    route: &Route,
+    transfer: Option<&Transfer>,
+) -> Vec<Derating> {
     let mut deratings = Vec::new();
     for (device, rate) in stated_caps(graph, route, Traffic::Copy) {
         if transfer.is_some_and(|transfer| !transfer.one_way.expected.below(rate)) {
@@ -208,6 +207,14 @@ fn deratings(graph: &Graph, route: &Route, transfer: Option<&Transfer>) -> Vec<D
         });
     }
     deratings
+}
+
+pub(super) fn hops(graph: &Graph, route: &Route, transfer: Option<&Transfer>) -> Vec<Hop> {
+    let bottleneck = transfer.and_then(|it| it.bottleneck.as_ref());
+    route
+        .stages()
+        .filter_map(|stage| hop(graph, stage, bottleneck))
+        .collect()
 }
 
 /// A memory or card of unknown rate is left out, as it says nothing.

@@ -19,6 +19,7 @@ named_enum!(FabricFormat, "format" {
     Text = "text",
     Json = "json",
     Markdown = "markdown",
+    Html = "html",
     Csv = "csv",
     Hosts = "hosts",
 });

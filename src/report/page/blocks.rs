@@ -14,7 +14,7 @@ pub fn render(document: &Document) -> Markup {
     html! {
         @for block in &document.blocks {
             @match block {
-                Block::Title(text) => h1 { (prose(text)) },
+                Block::Title(text) => (render_title(text)),
                 Block::Heading(text) => h2 { (prose(text)) },
                 Block::Lead(text) => p.lead { (prose(text)) },
                 Block::Text(text) => p { (prose(text)) },
@@ -37,6 +37,14 @@ fn prose(text: &str) -> Markup {
         @for (index, piece) in text.split('`').enumerate() {
             @if index % 2 == 1 { code { (piece) } } @else { (piece) }
         }
+    }
+}
+
+/// Its further lines are a subtitle.
+fn render_title(text: &str) -> Markup {
+    let (title, subtitle) = text.split_once('\n').unwrap_or((text, ""));
+    html! {
+        h1 { (prose(title)) @if !subtitle.is_empty() { " " small { (prose(subtitle)) } } }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Picture, colour, thickness};
+use super::colours::Colour;
+use super::{Picture, thickness};
 use crate::analysis::question::outline::{Mark, Outline, Wire};
 use crate::model::Kind;
 
@@ -48,6 +49,10 @@ pub fn mermaid(picture: &Picture) -> String {
         out += &format!("  linkStyle {index} stroke:{colour},stroke-width:{width}px\n");
     }
     out
+}
+
+fn colour(mark: Mark) -> &'static str {
+    Colour::of_mark(mark).light
 }
 
 /// In this order both tools draw the CPUs at the top, and a node's NVSwitches at the bottom.

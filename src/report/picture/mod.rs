@@ -1,9 +1,14 @@
 //! An outline as a tree, a diagram, a page, or the source for another drawing tool.
 
+mod colours;
+mod faults;
 pub mod graphs;
+mod heat_map;
+mod key;
 mod labels;
 mod layout;
 pub mod page;
+mod paths;
 pub mod svg;
 pub mod tree;
 
@@ -11,7 +16,7 @@ use std::fmt;
 
 use super::Units;
 use super::units::marked;
-use crate::analysis::question::outline::{Bundle, Mark, Outline, Wire};
+use crate::analysis::question::outline::{Block, Bundle, Mark, Outline, Wire};
 
 /// All that every kind of picture needs.
 pub struct Picture {
@@ -34,6 +39,32 @@ impl Picture {
             None => "rate unknown".to_owned(),
         };
         marked(rate, wire.assumed)
+    }
+
+    /// `sw0 – gpu0`.
+    fn name_of(&self, wire: &Wire) -> String {
+        let [a, b] = wire.ends.map(|end| &self.outline.blocks[end]);
+        format!(
+            "{} – {}",
+            self.in_full(a, &a.name),
+            self.in_full(b, &b.name)
+        )
+    }
+
+    /// In a cluster, the name of something in a block of the node starts with the node's: `n3/nic0`.
+    fn in_full(&self, block: &Block, name: &str) -> String {
+        match &self.outline.node {
+            Some((node, _)) if !block.is_outside => format!("{node}/{name}"),
+            _ => name.to_owned(),
+        }
+    }
+
+    /// `nic0, connectx-7, bottleneck`.
+    fn describe_block(&self, block: &Block) -> String {
+        let mut facts = vec![block.name.as_str(), block.detail.as_str()];
+        facts.extend(word(block.mark));
+        facts.retain(|fact| !fact.is_empty());
+        facts.join(", ")
     }
 
     /// `PCIe 5.0 x16, 64 GB/s, bottleneck`.
@@ -73,21 +104,16 @@ impl fmt::Display for Bundle {
     }
 }
 
+fn is_fault(mark: Mark) -> bool {
+    mark >= Mark::Degraded
+}
+
 fn word(mark: Mark) -> Option<&'static str> {
     match mark {
         Mark::Plain => None,
         Mark::Bottleneck => Some("bottleneck"),
         Mark::Degraded => Some("degraded"),
         Mark::Failed => Some("failed"),
-    }
-}
-
-fn colour(mark: Mark) -> &'static str {
-    match mark {
-        Mark::Plain => "#64748b",
-        Mark::Bottleneck => "#dc2626",
-        Mark::Degraded => "#d97706",
-        Mark::Failed => "#a21caf",
     }
 }
 

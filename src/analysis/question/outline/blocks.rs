@@ -1,6 +1,6 @@
 //! The blocks of an outline: the devices of one node, and then the switches outside it by tier.
 
-use super::tree;
+use super::{Handle, tree};
 use crate::model::refine::group_by;
 use crate::model::{Device, End, Kind, NodeId, Role, System};
 use crate::units::names;
@@ -22,6 +22,9 @@ pub struct Block {
     /// Its part, or else what it is.
     pub detail: String,
     pub members: Vec<String>,
+    /// The ids of the real devices in it that have failed.
+    pub failed: Vec<String>,
+    pub handle: Option<Handle>,
     pub is_outside: bool,
     /// The block above it on the way to a CPU.
     pub parent: Option<usize>,
@@ -59,21 +62,24 @@ pub fn of(system: &System, node: NodeId) -> (Vec<Block>, BlockIndex) {
     };
     let mut blocks = Vec::new();
     for bundle in &bundles {
-        let devices: Vec<&Device> = bundle
+        let devices: Vec<End> = bundle
             .iter()
-            .map(|&index| &*inside.devices[index])
+            .map(|&index| End::Device(node, index as u32))
             .collect();
         let parent = parents[bundle[0]].map(|parent| index.inside[parent]);
         blocks.push(Block {
             parent,
-            ..Block::of(&devices)
+            ..Block::of(system, &devices)
         });
     }
     for tier in &tiers {
-        let switches: Vec<&Device> = tier.iter().map(|&index| &*system.switches[index]).collect();
+        let switches: Vec<End> = tier
+            .iter()
+            .map(|&index| End::Switch(index as u32))
+            .collect();
         blocks.push(Block {
             is_outside: true,
-            ..Block::of(&switches)
+            ..Block::of(system, &switches)
         });
     }
     (blocks, index)
@@ -91,18 +97,29 @@ fn number_groups(groups: &[Vec<usize>], first: usize) -> Vec<usize> {
 }
 
 impl Block {
-    fn of(devices: &[&Device]) -> Self {
+    fn of(system: &System, ends: &[End]) -> Self {
+        let devices: Vec<&Device> = ends.iter().map(|&end| system.device_at(end)).collect();
         let members: Vec<String> = devices.iter().map(|device| device.id.clone()).collect();
-        let mark = match devices.iter().filter(|device| device.failed).count() {
-            0 => Mark::Plain,
-            failed if failed == devices.len() => Mark::Failed,
-            _ => Mark::Degraded,
+        let failed: Vec<String> = devices
+            .iter()
+            .flat_map(|device| failed_ids(system, device))
+            .collect();
+        let mark = if devices.iter().all(|device| device.failed) {
+            Mark::Failed
+        } else if failed.is_empty() {
+            Mark::Plain
+        } else {
+            Mark::Degraded
         };
+        // A member that still works is the one to fail next.
+        let first_working = ends.iter().find(|&&end| !system.device_at(end).failed);
         Self {
             name: names::summary(&members),
             kind: devices[0].kind(),
             detail: detail(devices[0]).to_owned(),
             members,
+            failed,
+            handle: handle(system, *first_working.unwrap_or(&ends[0])),
             is_outside: false,
             parent: None,
             mark,
@@ -116,11 +133,38 @@ impl Block {
             kind: Kind::NetworkSwitch,
             detail: "direct cables".to_owned(),
             members: Vec::new(),
+            failed: Vec::new(),
+            handle: None,
             is_outside: true,
             parent: None,
             mark: Mark::Plain,
         }
     }
+}
+
+fn failed_ids(system: &System, device: &Device) -> Vec<String> {
+    if device.failed {
+        return vec![device.id.clone()];
+    }
+    let members = device.switch().into_iter().flat_map(|tier| &tier.members);
+    members
+        .filter(|id| system.failed.tier_members.contains(*id))
+        .cloned()
+        .collect()
+}
+
+/// The ideal network has none, and a generated tier is failed switch by switch.
+fn handle(system: &System, end: End) -> Option<Handle> {
+    let device = system.device_at(end);
+    if device.is_physical() {
+        return Some(Handle::of_device(system, end));
+    }
+    let mut members = system.real_ids(device).into_iter();
+    let working = members.find(|id| !system.failed.tier_members.contains(*id))?;
+    Some(Handle {
+        selector: working.clone(),
+        speed: None,
+    })
 }
 
 /// Of a storage or management NIC, the role says more than the part.

@@ -4,9 +4,10 @@ use itertools::Itertools;
 
 use super::Outline;
 use crate::analysis::question::endpoint::Endpoint;
-use crate::analysis::traffic::contention::FlowSet;
-use crate::analysis::traffic::resource::{Resource, Traffic};
+use crate::analysis::question::path::{self, Derating, Hop};
+use crate::analysis::traffic::resource::Resource;
 use crate::analysis::traffic::route::Router;
+use crate::analysis::traffic::transfer::Transfer;
 use crate::model::{DeviceId, Graph, Kind, NodeId, Scope, System, Transport};
 use crate::units::Figure;
 
@@ -22,6 +23,8 @@ pub struct DrawnPath {
     pub assumed: bool,
     /// In the order of travel.
     pub wires: Vec<usize>,
+    pub hops: Vec<Hop>,
+    pub deratings: Vec<Derating>,
 }
 
 pub fn drawn_paths(system: &System, node: NodeId, outline: &Outline) -> Vec<DrawnPath> {
@@ -71,12 +74,13 @@ impl Tracer<'_> {
             .steps
             .iter()
             .filter_map(|step| self.wire(step.resource));
+        let transfer = Transfer::along(self.graph, route.clone(), None);
         Some(DrawnPath {
             ends: [self.block(from)?, self.block(to)?],
             transport: route.transport,
-            one_way: FlowSet::new(self.graph, [&route], Traffic::Copy)
-                .solve()
-                .rates[0],
+            one_way: transfer.as_ref().map(|transfer| transfer.one_way),
+            hops: path::hops(self.graph, &route, transfer.as_ref()),
+            deratings: path::deratings(self.graph, &route, transfer.as_ref()),
             assumed: route.certainty(self.graph).assumed,
             wires: wires.dedup().collect(),
         })

@@ -3,15 +3,19 @@
 mod blocks;
 mod bottleneck;
 mod drawn_paths;
+mod handle;
+mod odd_node;
 mod tree;
 mod wires;
 
 pub use blocks::{Block, Mark};
 pub use drawn_paths::{DrawnPath, drawn_paths};
+pub use handle::{Handle, Speed};
+pub use odd_node::odd_node;
 pub use wires::{Bundle, Wire};
 
 use crate::analysis::question::overview::Overview;
-use crate::model::{LinkLayer, NodeId, NodeKind, System};
+use crate::model::{LinkLayer, NodeId, System};
 use blocks::BlockIndex;
 
 /// Blocks and wires are named by their position in these lists.
@@ -19,6 +23,8 @@ use blocks::BlockIndex;
 pub struct Outline {
     /// In a cluster: the node that is shown, and how many there are.
     pub node: Option<(String, usize)>,
+    /// These are left out of the system, and so cannot be shown.
+    pub failed_nodes: Vec<String>,
     pub blocks: Vec<Block>,
     pub wires: Vec<Wire>,
     index: BlockIndex,
@@ -34,33 +40,18 @@ pub fn outline(system: &System, node: NodeId, overview: &Overview) -> Outline {
     let name = system.node(node).name.to_string();
     let mut outline = Outline {
         node: system.is_cluster().then_some((name, system.nodes.len())),
+        failed_nodes: system
+            .failed
+            .nodes
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
         blocks,
         wires,
         index,
     };
     bottleneck::mark(&mut outline, system, node, overview);
     outline
-}
-
-/// The first node of the rarest kind, which is where a fault in a cluster shows.
-pub fn odd_node(system: &System) -> NodeId {
-    // Of two kinds that are equally rare, a damaged one goes first.
-    let usualness: Vec<(usize, bool)> = system
-        .census()
-        .map(|(kind, nodes)| (nodes, is_whole(kind)))
-        .collect();
-    let oddest = system
-        .node_ids()
-        .min_by_key(|&node| usualness[system.node(node).kind as usize]);
-    oddest.unwrap_or(NodeId(0))
-}
-
-fn is_whole(kind: &NodeKind) -> bool {
-    kind.devices.iter().all(|device| !device.failed)
-        && kind
-            .links
-            .iter()
-            .all(|(.., link)| link.working() == link.count)
 }
 
 impl Outline {

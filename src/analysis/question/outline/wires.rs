@@ -1,5 +1,6 @@
 //! The wires of an outline: all links of one layer between two blocks are drawn as one.
 
+use super::Handle;
 use super::blocks::{BlockIndex, Mark};
 use crate::model::refine::group_by;
 use crate::model::{End, Link, LinkGrade, LinkLayer, NodeId, System};
@@ -13,8 +14,13 @@ pub struct Wire {
     pub hardware: Bundle,
     /// Nominal and one-way, over all working links.
     pub rate: Option<Bandwidth>,
+    /// The same if all links worked, as fast as they can.
+    pub healthy_rate: Option<Bandwidth>,
     pub assumed: bool,
     pub mark: Mark,
+    /// Some link is down or slow itself, and not only for a failed device at its end.
+    pub has_own_fault: bool,
+    pub handle: Option<Handle>,
 }
 
 /// The links that a wire stands for.
@@ -29,6 +35,7 @@ pub struct Bundle {
 /// One link or cable, placed between its blocks.
 struct Strand<'a> {
     ends: [usize; 2],
+    devices: [End; 2],
     link: &'a Link,
     /// None of its links works where a device at either end has failed.
     working: u32,
@@ -50,12 +57,16 @@ pub fn of(system: &System, node: NodeId, index: &BlockIndex, other_nodes: usize)
         let working = if has_failed_end { 0 } else { link.working() };
         strands.push(Strand {
             ends: [a.min(b), a.max(b)],
+            devices: ends,
             link,
             working,
         });
     }
     let parallel = group_by(strands, |strand| (strand.ends, strand.link.layer));
-    parallel.iter().map(|strands| Wire::of(strands)).collect()
+    parallel
+        .iter()
+        .map(|strands| Wire::of(system, strands))
+        .collect()
 }
 
 /// The node's own links and cables, and the cables between switches.
@@ -74,7 +85,7 @@ fn shown_links(system: &System, node: NodeId) -> Vec<([End; 2], &Link)> {
 }
 
 impl Wire {
-    fn of(strands: &[Strand]) -> Self {
+    fn of(system: &System, strands: &[Strand]) -> Self {
         let first = strands[0].link;
         let links = || strands.iter().map(|strand| strand.link);
         let is_uniform = links().all(|link| link.rate == first.rate);
@@ -90,6 +101,9 @@ impl Wire {
         } else {
             Mark::Plain
         };
+        // A link that still works is the one to fail next.
+        let first_working = strands.iter().find(|strand| strand.working > 0);
+        let named = first_working.unwrap_or(&strands[0]);
         Self {
             ends: strands[0].ends,
             layer: first.layer,
@@ -97,6 +111,9 @@ impl Wire {
             rate: strands.iter().map(Strand::rate).sum(),
             assumed: links().any(|link| link.assumed),
             mark,
+            healthy_rate: strands.iter().map(Strand::healthy_rate).sum(),
+            has_own_fault: links().any(Link::is_damaged),
+            handle: Handle::of_link(system, named.devices, named.link),
         }
     }
 
@@ -112,5 +129,9 @@ impl Wire {
 impl Strand<'_> {
     fn rate(&self) -> Option<Bandwidth> {
         Some(self.link.rate? * f64::from(self.working))
+    }
+
+    fn healthy_rate(&self) -> Option<Bandwidth> {
+        Some(self.link.capable_rate? * f64::from(self.link.count))
     }
 }

@@ -1,189 +1,158 @@
-//! Where the blocks go. CPUs are at the top, and GPUs, NICs and drives share one row. A block is as
-//! wide as all that hangs under it, so the branches of the tree are upright.
+//! Where the blocks go. A block of the tree is as wide as all that hangs under it, so the branches
+//! are upright. Under the tree come the rails to the networks, the GPUs' mesh, and the fabric.
 
-use super::geometry::{NAME_GLYPH, Rectangle, SMALL_GLYPH, text_width};
-use crate::analysis::question::outline::{Block, Outline};
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::geometry::Rectangle;
+use super::ladders::Ladders;
+use super::lettering::Density;
+use super::rows::Row;
+use crate::analysis::question::outline::Outline;
 use crate::model::Kind;
 
-pub const MARGIN: f64 = 16.0;
-const BLOCK_HEIGHT: f64 = 40.0;
-const LEAST_BLOCK_WIDTH: f64 = 84.0;
-const ROW_HEIGHT: f64 = 96.0;
-/// Between two blocks under one parent; twice that parts two trees.
-const GAP: f64 = 10.0;
+pub const MARGIN: f64 = 12.0;
+/// From a row to the first track of its ladder.
+pub const LADDER_CLEARANCE: f64 = 20.0;
+const BLOCK_HEIGHT: f64 = 34.0;
+/// Between two rows: room for two lines of labels.
+const BAND_HEIGHT: f64 = 48.0;
+const RAIL_PITCH: f64 = 14.0;
 
 pub struct Placement {
     /// One for each block.
     pub boxes: Vec<Rectangle>,
-    /// How far under the GPUs the rails end, which lead from the NICs to their networks.
-    pub rail_depth: f64,
+    /// For each network that the node is cabled to, the height of the rail that leads to it.
+    pub rails: BTreeMap<usize, f64>,
+    /// The first track of the ladder under the leaves.
+    pub mesh_top: f64,
 }
 
-pub fn place(outline: &Outline) -> Placement {
-    let mut placer = Placer {
-        outline,
-        boxes: vec![Rectangle::default(); outline.blocks.len()],
-    };
-    let leaves = placer.place_trees();
-    let rails = placer.place_networks(leaves);
-    let rail_depth = (rails as f64 * ROW_HEIGHT - 36.0).max(0.0);
-    placer.place_fabric(leaves.y + ROW_HEIGHT + rail_depth);
-    Placement {
-        boxes: placer.boxes,
-        rail_depth,
+impl Placement {
+    pub fn right(&self) -> f64 {
+        self.boxes
+            .iter()
+            .map(|area| area.right())
+            .fold(0.0, f64::max)
     }
 }
 
-pub fn is_in_tree(block: &Block) -> bool {
-    !block.is_outside && !matches!(block.kind, Kind::NvSwitch | Kind::NetworkSwitch)
-}
+pub fn place(outline: &Outline, ladders: &Ladders, density: Density) -> Placement {
+    let mut placer = Placer {
+        outline,
+        ladders,
+        gap: density.gap(),
+        own_widths: density.widths(outline),
+        boxes: vec![Rectangle::default(); outline.blocks.len()],
+    };
+    placer.place_trees();
+    let under_the_tree = placer
+        .boxes
+        .iter()
+        .map(|area| area.bottom())
+        .fold(0.0, f64::max);
 
-pub fn is_leaf(block: &Block) -> bool {
-    matches!(block.kind, Kind::Gpu | Kind::Nic | Kind::Nvme)
-}
+    let (networks, tiers) = placer.networks_and_tiers();
+    let heights = (0..).map(|rail| under_the_tree + BAND_HEIGHT + f64::from(rail) * RAIL_PITCH);
+    let rails: BTreeMap<usize, f64> = networks.iter().copied().zip(heights).collect();
+    let under_the_rails = rails.values().copied().fold(under_the_tree, f64::max);
 
-/// What its own name and detail need.
-fn own_width(block: &Block) -> f64 {
-    let name = text_width(&block.name, NAME_GLYPH);
-    let detail = text_width(&block.detail, SMALL_GLYPH);
-    (name.max(detail) + 12.0).max(LEAST_BLOCK_WIDTH).ceil()
-}
-
-#[derive(Clone, Copy)]
-struct TreeBlock {
-    block: usize,
-    depth: usize,
+    let mesh_top = under_the_rails + LADDER_CLEARANCE;
+    let under_the_mesh = ladders
+        .depth(Row::Leaves)
+        .map_or(under_the_rails, |depth| mesh_top + depth);
+    let right_of_the_fabric = placer.place_fabric(under_the_mesh + BAND_HEIGHT);
+    placer.place_networks(
+        &networks,
+        &tiers,
+        right_of_the_fabric,
+        under_the_rails + RAIL_PITCH,
+    );
+    Placement {
+        boxes: placer.boxes,
+        rails,
+        mesh_top,
+    }
 }
 
 struct Placer<'a> {
     outline: &'a Outline,
+    ladders: &'a Ladders,
+    gap: f64,
+    own_widths: Vec<f64>,
     boxes: Vec<Rectangle>,
 }
 
 impl Placer<'_> {
-    /// Returns the row of GPUs, NICs and drives.
-    fn place_trees(&mut self) -> Rectangle {
-        let blocks = &self.outline.blocks;
-        let order = self.parents_first();
-        let branches = order.iter().filter(|entry| !is_leaf(&blocks[entry.block]));
-        let leaf_row = branches.map(|entry| entry.depth + 1).max().unwrap_or(0);
-        let top = self.top();
-        let y_of = |row: usize| top + row as f64 * ROW_HEIGHT;
-
-        // Widths add up from the leaves, and positions then follow from the roots.
-        for &TreeBlock { block, depth } in order.iter().rev() {
-            let row = if is_leaf(&blocks[block]) {
-                leaf_row
-            } else {
-                depth
-            };
-            let width = own_width(&blocks[block])
-                .max(self.width_of_children(block))
-                .max(self.width_of_labels(block));
-            self.boxes[block] = block_box(0.0, y_of(row), width);
+    /// Widths add up from the leaves, and positions then follow from the roots.
+    fn place_trees(&mut self) {
+        let rows = &self.ladders.rows;
+        let tops = self.tops_of_rows();
+        for &block in rows.order.iter().rev() {
+            // Several links to the parent need room side by side.
+            let uplinks = self.outline.uplinks(block).count().max(1);
+            let width =
+                (self.own_widths[block] * uplinks as f64).max(self.width_of_children(block));
+            let top = rows.row_of(block).map_or(0.0, |row| tops[&row]);
+            self.boxes[block] = block_box(0.0, top, width);
         }
         let mut next_root_x = MARGIN;
-        for &TreeBlock { block, depth } in &order {
-            if depth == 0 {
+        for &block in &rows.order {
+            if self.outline.blocks[block].parent.is_none() {
                 self.boxes[block].x = next_root_x;
-                next_root_x += self.boxes[block].width + 2.0 * GAP;
+                next_root_x += self.boxes[block].width + 2.0 * self.gap;
             }
             self.centre_children(block);
         }
-        block_box(
-            MARGIN,
-            y_of(leaf_row),
-            (next_root_x - MARGIN - 2.0 * GAP).max(0.0),
-        )
     }
 
-    /// Leaves room for the title, and for the arcs between the CPUs.
-    fn top(&self) -> f64 {
-        match self.of_kind(Kind::Cpu).len() {
-            0 | 1 => 50.0,
-            2 => 100.0,
-            _ => 140.0,
-        }
-    }
-
-    fn parents_first(&self) -> Vec<TreeBlock> {
-        let outline = self.outline;
-        let roots = outline
-            .children(None)
-            .filter(|&root| is_in_tree(&outline.blocks[root]));
-        let mut order: Vec<TreeBlock> = roots.map(|block| TreeBlock { block, depth: 0 }).collect();
-        let mut next = 0;
-        while let Some(&parent) = order.get(next) {
-            for block in outline.children(Some(parent.block)) {
-                order.push(TreeBlock {
-                    block,
-                    depth: parent.depth + 1,
-                });
+    /// Each row but that of the leaves has its ladder above it.
+    fn tops_of_rows(&self) -> BTreeMap<Row, f64> {
+        let rows = &self.ladders.rows;
+        let in_use = rows.order.iter().filter_map(|&block| rows.row_of(block));
+        let mut tops = BTreeMap::new();
+        let mut y = MARGIN;
+        for row in in_use.sorted().dedup() {
+            if let (Row::Branches { .. }, Some(depth)) = (row, self.ladders.depth(row)) {
+                y += depth + LADDER_CLEARANCE + MARGIN;
             }
-            next += 1;
+            tops.insert(row, y);
+            y += BLOCK_HEIGHT + BAND_HEIGHT;
         }
-        order
+        tops
     }
 
     fn width_of_children(&self, parent: usize) -> f64 {
         let children = self.outline.children(Some(parent));
         children
-            .map(|child| self.boxes[child].width + GAP)
+            .map(|child| self.boxes[child].width + self.gap)
             .sum::<f64>()
-            - GAP
-    }
-
-    /// Leaves stand close together, so each must be as wide as the labels of its upright wires.
-    fn width_of_labels(&self, block: usize) -> f64 {
-        let blocks = &self.outline.blocks;
-        if !is_leaf(&blocks[block]) {
-            return 0.0;
-        }
-        let mut widest: f64 = 0.0;
-        for (wire, other) in self.outline.wires_of(block) {
-            if !is_leaf(&blocks[other]) {
-                let label = text_width(&wire.hardware.to_string(), SMALL_GLYPH);
-                widest = widest.max(label.ceil() + 6.0);
-            }
-        }
-        widest * self.outline.uplinks(block).count().max(1) as f64
+            - self.gap
     }
 
     fn centre_children(&mut self, parent: usize) {
         let mut x = self.boxes[parent].centre().x - self.width_of_children(parent) / 2.0;
         for child in self.outline.children(Some(parent)) {
             self.boxes[child].x = x;
-            x += self.boxes[child].width + GAP;
+            x += self.boxes[child].width + self.gap;
         }
     }
 
-    /// Networks stand in a column at the right, each at the end of a rail, and the tiers behind
-    /// them further down. Returns the number of rails.
-    fn place_networks(&mut self, leaves: Rectangle) -> usize {
-        let outline = self.outline;
-        let neighbours = |block| outline.wires_of(block).map(|(_, other)| other);
-        let has_rail =
-            |&block: &usize| neighbours(block).any(|other| is_in_tree(&outline.blocks[other]));
-        let switches = self.of_kind(Kind::NetworkSwitch);
+    /// The network switches that the node is cabled to, and those behind them.
+    fn networks_and_tiers(&self) -> (Vec<usize>, Vec<usize>) {
+        let neighbours = |block| self.outline.wires_of(block).map(|(_, other)| other);
+        let is_in_tree = |block| self.ladders.rows.row_of(block).is_some();
+        let switches = self.of_kind(Kind::NetworkSwitch).into_iter();
         let (mut networks, tiers): (Vec<usize>, Vec<usize>) =
-            switches.iter().copied().partition(has_rail);
-        // The network with tiers behind it goes last, next to them.
+            switches.partition(|&block| neighbours(block).any(is_in_tree));
+        // The network with tiers behind it goes last, as they stand under the last.
         networks.sort_by_key(|&block| neighbours(block).any(|other| tiers.contains(&other)));
-
-        let widths = switches
-            .iter()
-            .map(|&block| own_width(&outline.blocks[block]));
-        let width = widths.fold(0.0, f64::max);
-        let mut y = leaves.bottom() + 32.0;
-        for &block in networks.iter().chain(&tiers) {
-            self.boxes[block] = block_box(leaves.right() + 48.0, y, width);
-            y += ROW_HEIGHT;
-        }
-        networks.len()
+        (networks, tiers)
     }
 
-    /// Fabric switches lie under the GPUs, and span them all.
-    fn place_fabric(&mut self, top: f64) {
+    /// Fabric switches lie under the GPUs, and span them all. Returns where that span ends.
+    fn place_fabric(&mut self, top: f64) -> f64 {
         let gpus: Vec<Rectangle> = self
             .of_kind(Kind::Gpu)
             .iter()
@@ -194,12 +163,33 @@ impl Placer<'_> {
             .map(|gpu| gpu.x)
             .reduce(f64::min)
             .unwrap_or(MARGIN);
-        let right = gpus.iter().map(|gpu| gpu.right()).fold(left, f64::max);
+        let mut right = gpus.iter().map(|gpu| gpu.right()).fold(left, f64::max);
         let mut y = top;
         for block in self.of_kind(Kind::NvSwitch) {
-            let width = (right - left).max(own_width(&self.outline.blocks[block]));
-            self.boxes[block] = block_box(left, y, width);
-            y += ROW_HEIGHT;
+            right = right.max(left + self.own_widths[block]);
+            self.boxes[block] = block_box(left, y, right - left);
+            y += BLOCK_HEIGHT + BAND_HEIGHT;
+        }
+        right
+    }
+
+    /// Networks stand side by side at the right of the fabric, and the tiers under the last.
+    fn place_networks(&mut self, networks: &[usize], tiers: &[usize], left: f64, top: f64) {
+        let mut area = block_box(left, top, 0.0);
+        for (position, &block) in networks.iter().enumerate() {
+            // A cable between two of them needs one to stand lower.
+            let mut neighbours = self.outline.wires_of(block).map(|(_, other)| other);
+            if neighbours.any(|other| networks[..position].contains(&other)) {
+                area.y = area.bottom() + BAND_HEIGHT;
+            }
+            area = block_box(area.right() + self.gap, area.y, self.own_widths[block]);
+            self.boxes[block] = area;
+        }
+        for &block in tiers {
+            let width = self.own_widths[block];
+            let x = (area.centre().x - width / 2.0).max(left + self.gap);
+            area = block_box(x, area.bottom() + BAND_HEIGHT, width);
+            self.boxes[block] = area;
         }
     }
 

@@ -1,9 +1,12 @@
 //! Points, rectangles and the room that text takes.
 
+/// Font sizes, in pixels.
+pub const NAME_SIZE: f64 = 12.0;
+pub const SMALL_SIZE: f64 = 11.0;
 /// The advance of a monospace glyph in a name, with room to spare.
-pub const NAME_GLYPH: f64 = 8.0;
+pub const NAME_GLYPH: f64 = 7.4;
 /// The same in small print.
-pub const SMALL_GLYPH: f64 = 6.2;
+pub const SMALL_GLYPH: f64 = 6.7;
 
 pub fn text_width(text: &str, glyph: f64) -> f64 {
     textwrap::core::display_width(text) as f64 * glyph
@@ -30,6 +33,16 @@ impl Rectangle {
             y: centre.y - height / 2.0,
             width,
             height,
+        }
+    }
+
+    /// The smallest that holds both points.
+    pub fn spanning([a, b]: [Point; 2]) -> Self {
+        Self {
+            x: a.x.min(b.x),
+            y: a.y.min(b.y),
+            width: (a.x - b.x).abs(),
+            height: (a.y - b.y).abs(),
         }
     }
 

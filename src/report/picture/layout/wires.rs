@@ -1,22 +1,42 @@
-//! The course of each wire: a rail to a network, an arc within one row, or else a straight line.
+//! The course of each wire: a drop to a network's rail, a rung within one row, or a straight line.
 
-use super::blocks::{Placement, is_in_tree, is_leaf};
+use super::blocks::{LADDER_CLEARANCE, Placement};
 use super::geometry::{Point, Rectangle};
-use crate::analysis::question::outline::{Outline, Wire};
-use crate::model::Kind;
+use super::ladders::{Ladders, Rung};
+use super::rows::Row;
+use crate::analysis::question::outline::Outline;
 use crate::model::refine::group_by;
 
 /// How far a straight wire keeps from a block's corner.
 const CORNER_INSET: f64 = 4.0;
+/// From a block to the middle of a label on an upright wire, best first: in the middle of the band,
+/// or one of two lines in it.
+const LABEL_DISTANCES: [f64; 3] = [24.0, 13.0, 35.0];
 
 pub struct Course {
-    /// SVG path data.
-    pub path: String,
+    /// The stretch that is this wire's alone.
+    pub ends: [Point; 2],
+    /// SVG path data for the stems or the rail that it shares with others.
+    pub shared: Option<String>,
+    /// Where it meets those.
+    pub junctions: Vec<Point>,
     /// Where a label could go, best first.
     pub spots: Vec<Point>,
-    /// Where the wire meets the rail that it shares with others.
-    pub junction: Option<Point>,
-    pub lowest: f64,
+    pub band: Band,
+}
+
+/// Wires of one band run side by side, so one label can speak for those that are alike.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Band {
+    IntoRow(Row),
+    Ladder(Row),
+    /// To this switch under the tree.
+    IntoBlock(usize),
+}
+
+impl Band {
+    /// The links among the GPUs.
+    pub const MESH: Self = Self::Ladder(Row::Leaves);
 }
 
 /// Where a straight wire meets the narrower of its two blocks.
@@ -27,19 +47,16 @@ enum Lane {
     RightEdge,
 }
 
-#[derive(Clone, Copy)]
-enum Side {
-    Over,
-    /// The arc first drops this far, past the rails.
-    Under {
-        drop: f64,
-    },
-}
-
-pub fn courses(outline: &Outline, placement: &Placement) -> Vec<Course> {
-    let wires = outline.wires.iter().zip(lanes(outline));
-    wires
-        .map(|(wire, lane)| course(outline, placement, wire, lane))
+pub fn courses(outline: &Outline, placement: &Placement, ladders: &Ladders) -> Vec<Course> {
+    let router = Router {
+        outline,
+        placement,
+        ladders,
+        sides_in_use: sides_in_use(outline, &placement.boxes),
+    };
+    let lanes = lanes(outline).into_iter().enumerate();
+    lanes
+        .map(|(wire, lane)| router.course(wire, lane))
         .collect()
 }
 
@@ -54,47 +71,119 @@ fn lanes(outline: &Outline) -> Vec<Lane> {
     lanes
 }
 
-fn course(outline: &Outline, placement: &Placement, wire: &Wire, lane: Lane) -> Course {
-    let (blocks, boxes) = (&outline.blocks, &placement.boxes);
-    let [mut upper, mut lower] = wire.ends;
-    if (boxes[upper].y, boxes[upper].x) > (boxes[lower].y, boxes[lower].x) {
-        (upper, lower) = (lower, upper);
-    }
-    if blocks[lower].kind == Kind::NetworkSwitch && is_in_tree(&blocks[upper]) {
-        return rail(boxes[upper], boxes[lower]);
-    }
-    if boxes[upper].y == boxes[lower].y {
-        let side = if is_leaf(&blocks[upper]) {
-            Side::Under {
-                drop: placement.rail_depth,
-            }
-        } else {
-            Side::Over
-        };
-        return arc(boxes[upper], boxes[lower], side);
-    }
-    // A link that is no branch of the tree keeps clear of the one that is.
-    let is_extra = blocks[lower].parent.is_some_and(|parent| parent != upper);
-    let lane = if is_extra { Lane::RightEdge } else { lane };
-    straight(boxes[upper], boxes[lower], lane)
+struct Router<'a> {
+    outline: &'a Outline,
+    placement: &'a Placement,
+    ladders: &'a Ladders,
+    sides_in_use: Vec<Sides>,
 }
 
-/// Down from a device, and then to the right.
-fn rail(device: Rectangle, network: Rectangle) -> Course {
-    let (x, y) = (device.centre().x, network.centre().y);
-    Course {
-        path: format!("M{x:.0} {:.0}V{y:.0}H{:.0}", device.bottom(), network.x),
-        spots: vec![Point {
-            x,
-            y: device.bottom() + 24.0,
-        }],
-        junction: Some(Point { x, y }),
-        lowest: y,
+impl Router<'_> {
+    fn course(&self, wire: usize, lane: Lane) -> Course {
+        let (boxes, rows) = (&self.placement.boxes, &self.ladders.rows);
+        let [mut upper, mut lower] = self.outline.wires[wire].ends;
+        if (boxes[upper].y, boxes[upper].x) > (boxes[lower].y, boxes[lower].x) {
+            (upper, lower) = (lower, upper);
+        }
+        if let Some(rung) = self.ladders.rung(wire) {
+            return self.rung([upper, lower], rung);
+        }
+        if let (Some(_), Some(&rail)) = (rows.row_of(upper), self.placement.rails.get(&lower)) {
+            return self.drop_to_rail(upper, lower, rail);
+        }
+        // A link that is no branch of the tree keeps clear of the one that is.
+        let is_extra = self.outline.blocks[lower]
+            .parent
+            .is_some_and(|parent| parent != upper);
+        let lane = if is_extra { Lane::RightEdge } else { lane };
+        let band = rows
+            .row_of(lower)
+            .map_or(Band::IntoBlock(lower), Band::IntoRow);
+        straight(boxes[upper], boxes[lower], lane, band)
     }
+
+    /// Down from a device, along the rail, and down into the network.
+    fn drop_to_rail(&self, device: usize, network: usize, rail: f64) -> Course {
+        let (from, to) = (self.placement.boxes[device], self.placement.boxes[network]);
+        // From a NIC with devices under it, the drop passes beside them.
+        let x = match self.ladders.rows.row_of(device) {
+            Some(Row::Leaves) => from.centre().x,
+            _ => from.right() + 2.0,
+        };
+        let at = |y: f64| Point { x, y };
+        Course {
+            ends: [at(from.bottom()), at(rail)],
+            shared: Some(format!(
+                "M{x:.0} {rail:.0}H{:.0}V{:.0}",
+                to.centre().x,
+                to.y
+            )),
+            junctions: vec![at(rail)],
+            spots: LABEL_DISTANCES
+                .map(|distance| at(from.bottom() + distance))
+                .to_vec(),
+            band: Band::IntoBlock(network),
+        }
+    }
+
+    /// Under the leaves, and over any other row.
+    fn rung(&self, blocks: [usize; 2], rung: Rung) -> Course {
+        let row = self.placement.boxes[blocks[0]];
+        let (edge, y) = match rung.row {
+            Row::Leaves => (row.bottom(), self.placement.mesh_top + rung.offset),
+            Row::Branches { .. } => (row.y, row.y - LADDER_CLEARANCE - rung.offset),
+        };
+        let [left, right] = blocks.map(|block| self.stem(block, rung.row));
+        let along = |share: f64| Point {
+            x: left + (right - left) * share,
+            y,
+        };
+        let ends = [along(0.0), along(1.0)];
+        Course {
+            ends,
+            shared: Some(format!(
+                "M{left:.0} {edge:.0}V{y:.0}M{right:.0} {edge:.0}V{y:.0}"
+            )),
+            junctions: ends.to_vec(),
+            spots: [0.5, 0.35, 0.65, 0.2, 0.8].map(along).to_vec(),
+            band: Band::Ladder(rung.row),
+        }
+    }
+
+    /// In the middle of the block, unless a wire leaves there on the same side.
+    fn stem(&self, block: usize, row: Row) -> f64 {
+        let area = self.placement.boxes[block];
+        let sides = self.sides_in_use[block];
+        let is_taken = if row == Row::Leaves {
+            sides.bottom
+        } else {
+            sides.top
+        };
+        area.x + area.width * if is_taken { 0.2 } else { 0.5 }
+    }
+}
+
+/// The sides of a block from which wires lead to other rows.
+#[derive(Clone, Copy, Default)]
+struct Sides {
+    top: bool,
+    bottom: bool,
+}
+
+fn sides_in_use(outline: &Outline, boxes: &[Rectangle]) -> Vec<Sides> {
+    let mut sides = vec![Sides::default(); boxes.len()];
+    for wire in &outline.wires {
+        let [a, b] = wire.ends;
+        for (block, other) in [(a, b), (b, a)] {
+            sides[block].top |= boxes[other].y < boxes[block].y;
+            sides[block].bottom |= boxes[other].y > boxes[block].y;
+        }
+    }
+    sides
 }
 
 /// Upright where the wider block reaches that far, and slanted where it does not.
-fn straight(upper: Rectangle, lower: Rectangle, lane: Lane) -> Course {
+fn straight(upper: Rectangle, lower: Rectangle, lane: Lane, band: Band) -> Course {
     let in_lane = |narrow: Rectangle| match lane {
         Lane::Across(share) => narrow.x + narrow.width * share,
         Lane::RightEdge => narrow.right() - CORNER_INSET,
@@ -106,51 +195,21 @@ fn straight(upper: Rectangle, lower: Rectangle, lane: Lane) -> Course {
     } else {
         (within(upper, in_lane(lower)), in_lane(lower))
     };
-    let rise = lower.y - upper.bottom();
+    let rise = (lower.y - upper.bottom()).max(1.0);
     let at_height = |height: f64| Point {
         x: bottom_x + (top_x - bottom_x) * height / rise,
         y: lower.y - height,
     };
+    let near_the_lower = LABEL_DISTANCES.into_iter();
+    let near_the_upper = LABEL_DISTANCES.map(|distance| rise - distance);
     Course {
-        path: format!(
-            "M{top_x:.0} {:.0}L{bottom_x:.0} {:.0}",
-            upper.bottom(),
-            lower.y
-        ),
-        spots: [28.0, rise - 28.0, 14.0, rise - 14.0]
+        ends: [at_height(rise), at_height(0.0)],
+        shared: None,
+        junctions: Vec::new(),
+        spots: near_the_lower
+            .chain(near_the_upper)
             .map(at_height)
-            .to_vec(),
-        junction: None,
-        lowest: lower.y,
-    }
-}
-
-/// A cubic Bézier curve between two blocks of one row. Longer arcs start further out and bulge
-/// more, so that they nest.
-fn arc(left: Rectangle, right: Rectangle, side: Side) -> Course {
-    let distance = right.centre().x - left.centre().x;
-    let inset = 36.0 - (distance / 40.0).min(34.0);
-    let (from, to) = (left.centre().x + inset, right.centre().x - inset);
-    // The wire leaves the blocks at `edge`, and starts to curve at `y`.
-    let (edge, y) = match side {
-        Side::Over => (left.y, left.y),
-        Side::Under { drop } => (left.bottom(), left.bottom() + drop),
-    };
-    let room_under_the_title = left.y - 56.0;
-    let bulge = match side {
-        Side::Over => -(30.0 + distance * 0.02).min(room_under_the_title).max(30.0),
-        Side::Under { .. } => 24.0 + (distance * 0.3).min(520.0),
-    };
-    let on_curve = |t: f64| Point {
-        x: from + (to - from) * t * t * (3.0 - 2.0 * t),
-        y: y + bulge * 3.0 * t * (1.0 - t),
-    };
-    let pull = y + bulge;
-    let curve = format!("C{from:.0} {pull:.0} {to:.0} {pull:.0} {to:.0} {y:.0}");
-    Course {
-        path: format!("M{from:.0} {edge:.0}V{y:.0}{curve}V{edge:.0}"),
-        spots: [0.5, 0.42, 0.58, 0.34, 0.66].map(on_curve).to_vec(),
-        junction: None,
-        lowest: on_curve(0.5).y.max(y),
+            .collect(),
+        band,
     }
 }
