@@ -5,6 +5,7 @@
 
 mod cluster;
 pub mod fabric;
+mod finding;
 mod findings;
 mod node;
 mod of_logs;
@@ -13,7 +14,8 @@ mod waivers;
 
 use cluster::{Cluster, ClusterHit};
 use fabric::{adapter_missing, cable_differs, link_slow, rail_miscabled, uplinks_missing};
-pub use findings::{Finding, clashes, findings};
+pub use finding::Finding;
+pub use findings::{clashes, findings};
 use node::Node;
 pub use odd_one_out::SAME_FROM_SHARE;
 pub use of_logs::LOG_RULES;
