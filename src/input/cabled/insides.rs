@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::machines::{Machine, most_common};
+use super::machines::Machine;
 use crate::input::Plan;
 use crate::model::fabric::Fabric;
+use crate::model::fabric_shape::vote::commonest;
 use crate::units::BadValue;
 use crate::units::names::{self, Pattern};
+use crate::units::number::counted;
 
 /// One `--hosts SYSTEM` or `--hosts GLOB=SYSTEM`.
 #[derive(Debug, Clone)]
@@ -57,7 +59,7 @@ impl Matched<'_> {
         if !unnamed.is_empty() {
             which.push(format!(
                 "{} whose host is not named",
-                crate::units::number::counted(unnamed.len(), "adapter")
+                counted(unnamed.len(), "adapter")
             ));
         }
         (!which.is_empty()).then(|| format!("--hosts gives no GPUs to {}", which.join("; nor to ")))
@@ -109,7 +111,7 @@ pub fn assign<'a>(
 fn usual_adapters(machines: &[Machine]) -> usize {
     let named = machines.iter().filter(|machine| machine.host.is_some());
     let counts = named.flat_map(|it| std::iter::repeat_n(it.adapters.len(), it.adapters.len()));
-    most_common(counts).unwrap_or(1)
+    commonest(counts).map_or(1, |it| it.value)
 }
 
 fn patterns_of(glob: &str, fabric: &Fabric) -> Result<Vec<Pattern>, BadValue> {

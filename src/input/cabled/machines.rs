@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use crate::model::fabric::{Fabric, Owner};
+use crate::model::fabric_shape::vote::commonest;
+use crate::model::fabric_shape::{HostShape, Shape};
 
 /// A host, or an adapter whose description names none.
 pub struct Machine {
@@ -12,12 +14,16 @@ pub struct Machine {
     /// Its place among the dump's hosts.
     pub host: Option<usize>,
     pub adapters: Vec<Adapter>,
+    /// How many adapters it would have if it lacked none.
+    pub full_size: usize,
 }
 
 pub struct Adapter {
     /// Among the dump's.
     pub index: usize,
     pub cables: Vec<usize>,
+    /// Which of a whole host's adapters it is, where the dump shows that.
+    pub slot: Option<usize>,
 }
 
 /// By their leaves, and then by name.
@@ -40,12 +46,9 @@ pub fn in_a_schedulers_order(fabric: &Fabric) -> Vec<Machine> {
         .collect()
 }
 
-/// The least of those that are as common.
-pub fn most_common<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
-    let counted = items.into_iter().sorted().dedup_with_count();
-    counted
-        .min_by_key(|(count, _)| Reverse(*count))
-        .map(|(_, item)| item)
+/// The first of those that are as common.
+fn most_common(leaves: impl IntoIterator<Item = usize>) -> Option<usize> {
+    commonest(leaves.into_iter().map(Reverse)).map(|it| it.value.0)
 }
 
 fn all_in(fabric: &Fabric) -> Vec<Machine> {
@@ -60,14 +63,13 @@ fn all_in(fabric: &Fabric) -> Vec<Machine> {
     let with_cables = |index: usize| Adapter {
         index,
         cables: cables_of[index].clone(),
+        slot: None,
     };
+    let shape = Shape::of(fabric);
     let mut machines = Vec::new();
     for (index, host) in fabric.hosts.iter().enumerate() {
-        machines.push(Machine {
-            name: host.name.clone(),
-            host: Some(index),
-            adapters: host.adapters.iter().copied().map(with_cables).collect(),
-        });
+        let adapters = host.adapters.iter().copied().map(with_cables).collect();
+        machines.push(of_host(fabric, index, &shape.hosts[index], adapters));
     }
     for (index, adapter) in fabric.adapters.iter().enumerate() {
         if adapter.host.is_none() && !adapter.is_router {
@@ -75,10 +77,30 @@ fn all_in(fabric: &Fabric) -> Vec<Machine> {
                 name: fabric.name_of(Owner::Adapter(index)),
                 host: None,
                 adapters: vec![with_cables(index)],
+                full_size: 1,
             });
         }
     }
     machines
+}
+
+/// The shape counts in cables, and a card with two cabled ports may be one adapter.
+fn of_host(fabric: &Fabric, host: usize, shape: &HostShape, mut adapters: Vec<Adapter>) -> Machine {
+    let cables = adapters.iter().map(|adapter| adapter.cables.len());
+    let cables_of_each = cables.max().unwrap_or(1).max(1);
+    for adapter in &mut adapters {
+        let port = shape
+            .ports
+            .iter()
+            .find(|it| adapter.cables.contains(&it.cable));
+        adapter.slot = port.and_then(|it| it.slot).map(|it| it / cables_of_each);
+    }
+    Machine {
+        name: fabric.hosts[host].name.clone(),
+        host: Some(host),
+        full_size: adapters.len().max(shape.full_size / cables_of_each),
+        adapters,
+    }
 }
 
 fn leaves_of(fabric: &Fabric, machine: &Machine) -> Vec<usize> {

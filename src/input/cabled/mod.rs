@@ -12,6 +12,7 @@ use crate::model::fabric::Fabric;
 use crate::units::{BadValue, names};
 use ids::Ids;
 pub use insides::{HostRule, Inside};
+use plugs::Node;
 
 pub struct Cabled {
     pub toml: String,
@@ -39,21 +40,7 @@ pub fn describe(fabric: Fabric, insides: &[Inside]) -> Result<Cabled, BadValue> 
     }
     let mut ids = Ids::default();
     let nodes = plugs::nodes(&fabric, &matched.hosts, &mut ids)?;
-    let crowded = Vec::from_iter(
-        nodes
-            .iter()
-            .filter(|it| it.has_spare_adapters)
-            .map(|it| &it.host),
-    );
-    if !crowded.is_empty() {
-        warnings.push(format!(
-            "{}: more adapters than the system has compute NICs, so only the fastest are taken",
-            names::summary(&crowded)
-        ));
-    }
-    if nodes.iter().any(|node| node.is_spread_out) {
-        warnings.push("the hosts have fewer adapters than --hosts has compute NICs, so they are taken to be spread evenly over those".to_owned());
-    }
+    warnings.extend(warnings_on_adapters(&nodes));
     let switches = Vec::from_iter(
         fabric
             .switches
@@ -76,4 +63,21 @@ pub fn describe(fabric: Fabric, insides: &[Inside]) -> Result<Cabled, BadValue> 
         dumped,
         warnings,
     })
+}
+
+/// For the hosts whose adapters are not as many as their system's NICs.
+fn warnings_on_adapters(nodes: &[Node]) -> Vec<String> {
+    let warning = |applies: fn(&Node) -> bool, problem: &str| {
+        let hosts = Vec::from_iter(nodes.iter().filter(|it| applies(it)).map(|it| &it.host));
+        (!hosts.is_empty()).then(|| format!("{}: {problem}", names::summary(&hosts)))
+    };
+    let too_many = warning(
+        |node| node.has_spare_adapters,
+        "more adapters than the system has compute NICs, so only the fastest are taken",
+    );
+    let too_few = warning(
+        |node| node.is_spread_out,
+        "fewer adapters than the system has compute NICs, so they are taken to be spread evenly over those",
+    );
+    too_many.into_iter().chain(too_few).collect()
 }

@@ -6,12 +6,11 @@ use itertools::Itertools;
 
 use super::ids::Ids;
 use super::insides::Inside;
-use super::machines::{Adapter, Machine, most_common};
+use super::machines::{Adapter, Machine};
 use crate::input::network::is_compute_nic;
 use crate::input::plan::NodePlan;
 use crate::model::Key;
 use crate::model::fabric::Fabric;
-use crate::model::refine::FastMap;
 use crate::units::BadValue;
 
 pub struct Node {
@@ -25,7 +24,7 @@ pub struct Node {
     /// The compute NICs for which the dump has no adapter.
     pub absent_nics: Vec<String>,
     pub has_spare_adapters: bool,
-    /// Its like all have fewer adapters than their system has NICs.
+    /// It is built with fewer adapters than its system has NICs.
     pub is_spread_out: bool,
 }
 
@@ -59,16 +58,6 @@ pub fn nodes(
     hosts: &[(&Machine, Option<&Inside>)],
     ids: &mut Ids,
 ) -> Result<Vec<Node>, BadValue> {
-    let namings = Namings::of(fabric, hosts);
-    let by_system = hosts
-        .iter()
-        .map(|(machine, inside)| (inside.map(|it| &it.topology), machine.adapters.len()))
-        .into_group_map();
-    let usual = FastMap::from_iter(
-        by_system
-            .into_iter()
-            .map(|(system, counts)| (system, most_common(counts).unwrap_or(1))),
-    );
     let mut nodes = Vec::new();
     let mut in_racks = Vec::new();
     for &(machine, inside) in hosts {
@@ -89,9 +78,7 @@ pub fn nodes(
             )));
         }
         if fabric.shows_cables() {
-            let room = room_for(machine, &nics, usual[&Some(&inside.topology)]);
-            node.is_spread_out = room < nics.len();
-            node.plug_in(fabric, machine, &nics, room, &namings);
+            node.plug_in(fabric, machine, &nics);
         } else {
             node.plug_in_every_port(machine, &nics);
         }
@@ -233,17 +220,12 @@ impl Node {
     }
 
     /// The adapters become the NICs in order.
-    fn plug_in(
-        &mut self,
-        fabric: &Fabric,
-        machine: &Machine,
-        nics: &[Nic],
-        room: usize,
-        namings: &Namings,
-    ) {
+    fn plug_in(&mut self, fabric: &Fabric, machine: &Machine, nics: &[Nic]) {
+        let room = room_for(machine, nics);
+        self.is_spread_out = room < nics.len();
         self.has_spare_adapters = machine.adapters.len() > room;
         let adapters = fastest(fabric, &machine.adapters, room);
-        let positions = namings.positions(&devices(fabric, &adapters), room);
+        let positions = positions(&adapters, room);
         let mut cables_of_nics = vec![Vec::new(); nics.len()];
         for (adapter, position) in adapters.iter().zip(positions) {
             let cables = adapter.cables.iter().map(|&cable| (adapter.index, cable));
@@ -264,15 +246,14 @@ impl Node {
     }
 }
 
-/// The adapters of a whole host. Each port of a card may show as one, and where all hosts have
-/// half as many as their system has NICs, they are taken for every second one.
-fn room_for(machine: &Machine, nics: &[Nic], usual: usize) -> usize {
-    let own = machine.adapters.len();
-    if own <= usual && nics.len().is_multiple_of(usual) {
-        return usual;
+/// How many adapters the NICs stand for. A host that is built with half as many has every second
+/// NIC, and each port of a card may show as an adapter.
+fn room_for(machine: &Machine, nics: &[Nic]) -> usize {
+    if nics.len().is_multiple_of(machine.full_size) {
+        return machine.full_size;
     }
     let ports = nics.iter().map(|nic| nic.ports).min().unwrap_or(1).max(1);
-    nics.len() * own.div_ceil(nics.len()).clamp(1, ports)
+    nics.len() * machine.full_size.div_ceil(nics.len()).clamp(1, ports)
 }
 
 /// At most `room` of them, in their own order.
@@ -282,7 +263,7 @@ fn fastest<'a>(fabric: &Fabric, adapters: &'a [Adapter], room: usize) -> Vec<&'a
             .cables
             .iter()
             .filter_map(|&cable| fabric.cables[cable].mode.rate);
-        rates.map(|rate| rate.gb_per_s().to_bits()).max()
+        rates.map(|rate| rate.key()).max()
     };
     let best = adapters
         .iter()
@@ -294,46 +275,12 @@ fn fastest<'a>(fabric: &Fabric, adapters: &'a [Adapter], room: usize) -> Vec<&'a
         .collect()
 }
 
-fn devices<'a>(fabric: &'a Fabric, adapters: &[&Adapter]) -> Vec<&'a str> {
-    adapters
-        .iter()
-        .map(|it| fabric.adapters[it.index].device.as_str())
-        .collect()
-}
-
-/// The lists of device names that hosts have, the commonest first.
-struct Namings<'a>(Vec<Vec<&'a str>>);
-
-impl<'a> Namings<'a> {
-    /// Enough for any fabric's kinds of host, and few enough to try for each host.
-    const MOST: usize = 32;
-
-    fn of(fabric: &'a Fabric, hosts: &[(&Machine, Option<&Inside>)]) -> Self {
-        let lists = hosts
-            .iter()
-            .map(|(machine, _)| devices(fabric, &Vec::from_iter(&machine.adapters)));
-        let counted = lists
-            .sorted()
-            .dedup_with_count()
-            .sorted_by_key(|(count, _)| Reverse(*count));
-        Self(counted.map(|(_, list)| list).take(Self::MOST).collect())
-    }
-
-    /// A host that lacks an adapter has its gap where the names of a whole host show it.
-    fn positions(&self, own: &[&str], room: usize) -> Vec<usize> {
-        let within = |whole: &Vec<&str>| -> Option<Vec<usize>> {
-            let found: Option<Vec<usize>> = own
-                .iter()
-                .map(|name| whole.iter().position(|it| it == name))
-                .collect();
-            found.filter(|positions| positions.iter().all_unique())
-        };
-        let mut whole = self
-            .0
-            .iter()
-            .filter(|list| list.len() > own.len() && list.len() <= room);
-        whole
-            .find_map(within)
-            .unwrap_or_else(|| (0..own.len()).collect())
+/// A host that lacks an adapter has its gap where the dump shows it, and else at the end.
+fn positions(adapters: &[&Adapter], room: usize) -> Vec<usize> {
+    let slot = |adapter: &&Adapter| adapter.slot.filter(|&slot| slot < room);
+    let slots: Option<Vec<usize>> = adapters.iter().map(slot).collect();
+    match slots {
+        Some(slots) if slots.iter().all_unique() => slots,
+        _ => (0..adapters.len()).collect(),
     }
 }
