@@ -143,6 +143,19 @@ fn a_host_that_never_starts_is_known_by_the_names_of_its_files() {
     assert_eq!(at(&verification, "unexplained"), &json!([]));
 }
 
+#[test]
+fn an_unreadable_log_is_bad_input_only_if_it_is_named() {
+    let noise = ("noise.txt".to_owned(), "srun: error".to_owned());
+    let files = folder(&[pair([1, 2], 90.0), pair([2, 3], 90.0), noise]);
+    let (status, verification) = report(&files, "verify hgx-h100 .");
+    assert_eq!(status, 0);
+    assert_eq!(at(&verification, "unreadable.0.file"), "./noise.txt");
+    for logs in ["a2a_n1_n2.log a2a_n2_n3.log noise.txt", ". noise.txt"] {
+        let run = topo_in(files.path(), &format!("verify hgx-h100 {logs}"), b"");
+        assert!(run.refused().contains("noise.txt"));
+    }
+}
+
 fn textfile() -> String {
     let quoted = "dgx \"a\\b\".toml";
     let files = folder(&[(quoted, "extends = 'dgx-h100'"), ("topo.prom", "old")]);

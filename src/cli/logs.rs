@@ -9,9 +9,7 @@ use crate::input::{Error, limits, source};
 use crate::model::Operation;
 use crate::model::parallel::on_all_cores;
 
-/// From this many logs on, one that cannot be read is listed and stops nothing.
-const MANY: usize = 3;
-
+/// One in a folder that cannot be read is listed and stops nothing. One that is named must be read.
 pub fn read(paths: &[PathBuf], operation: Option<Operation>) -> Result<Log, Error> {
     let listing = Listing::of(paths)?;
     let files = listing.all_files();
@@ -26,14 +24,14 @@ pub fn read(paths: &[PathBuf], operation: Option<Operation>) -> Result<Log, Erro
         Ok(log)
     };
     let logs = with_progress(|progress| on_all_cores(&files, progress, read_one));
-    let are_many = files.len() >= MANY || !listing.folders.is_empty();
-    let goes_on = are_many && logs.iter().any(Result::is_ok);
+    let has_any = logs.iter().any(Result::is_ok);
     let mut all = Log::default();
     let mut unreadable = listing.unreadable.clone();
-    for (file, log) in files.iter().zip(logs) {
+    for (position, (file, log)) in files.iter().zip(logs).enumerate() {
+        let is_named = position < listing.files.len();
         match log {
             Ok(log) => all.append(log)?,
-            Err(error) if goes_on => unreadable.push(Unreadable::new(file, error)),
+            Err(error) if has_any && !is_named => unreadable.push(Unreadable::new(file, error)),
             Err(error) => return Err(error),
         }
     }

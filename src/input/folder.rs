@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::{Error, limits};
 use crate::units::{BadValue, names};
 
@@ -47,7 +49,8 @@ impl Listing {
     /// A path that does not exist is a mistake in the command, and so an error.
     pub fn of(paths: &[PathBuf]) -> Result<Self, BadValue> {
         let mut listing = Self::default();
-        for path in paths {
+        // A file that is named counts as such, though its folder is given too.
+        for path in paths.iter().sorted_by_key(|path| path.is_dir()) {
             if path.is_dir() {
                 listing.add_tree(path)?;
             } else if let Err(error) = path.symlink_metadata()
@@ -69,6 +72,7 @@ impl Listing {
         Ok(listing)
     }
 
+    /// First those that were named one by one.
     pub fn all_files(&self) -> Vec<&Path> {
         let in_folders = self.folders.iter().flat_map(|folder| &folder.files);
         let files = self.files.iter().chain(in_folders);
