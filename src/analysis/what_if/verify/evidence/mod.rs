@@ -3,6 +3,7 @@
 mod inside;
 mod network;
 
+use std::slice;
 use std::sync::Arc;
 
 use super::judge::{Judged, Verdict};
@@ -12,7 +13,7 @@ use crate::analysis::figures::collective::CollectiveModel;
 use crate::analysis::rules::Level;
 use crate::analysis::traffic::route::Router;
 use crate::input::log::{Job, Log, Setting, Variable};
-use crate::model::refine::group_by;
+use crate::model::refine::{FastMap, FastSet, group_by};
 use crate::model::{DeviceId, Operation, Place, Scope, System, named_enum};
 use crate::units::BadValue;
 
@@ -118,13 +119,7 @@ pub fn find(analyzer: &Analyzer, log: &Log, results: &[Judged]) -> Result<Vec<Fi
             .map(|line| Finding::new(Evidence::WrongResults, line)),
     );
     findings.extend(inside::denied_peer_access(log, results));
-    let collectives: Vec<(&Judged, &Collective)> = results
-        .iter()
-        .filter_map(|result| match &result.measurement.test {
-            Task::Collective(collective) => Some((result, collective)),
-            _ => None,
-        })
-        .collect();
+    let mut figures = Figures::of(results);
     for job in &log.jobs {
         if let Some(alone) = &job.alone {
             let evidence = Evidence::RanksAlone {
@@ -134,28 +129,45 @@ pub fn find(analyzer: &Analyzer, log: &Log, results: &[Judged]) -> Result<Vec<Fi
             findings.push(Finding::new(evidence, &alone.line));
         }
         if !job.hosts.is_empty() || !job.settings.all().is_empty() {
-            findings.extend(of_job(analyzer, job, &collectives)?);
+            findings.extend(of_job(analyzer, job, &mut figures)?);
         }
     }
     Ok(merged(findings))
 }
 
+/// The results of collectives, by the jobs whose lines speak for them.
+#[derive(Default)]
+struct Figures<'r, 'm> {
+    /// The first of each job, by the job's address.
+    by_job: FastMap<*const Job, (&'r Judged<'m>, Operation)>,
+    /// Lines without a table, as NCCL_DEBUG_FILE leaves them, speak for these.
+    without_lines: Vec<&'r Judged<'m>>,
+    /// Each process leaves such a file, so one of each kind and number of ranks stands for all.
+    tried_on_those: FastSet<(Evidence, usize)>,
+}
+
+impl<'r, 'm> Figures<'r, 'm> {
+    fn of(results: &'r [Judged<'m>]) -> Self {
+        let mut figures = Self::default();
+        for result in results {
+            if let Task::Collective(Collective { job, operation, .. }) = &result.measurement.test {
+                let own = figures.by_job.entry(Arc::as_ptr(job));
+                own.or_insert((result, *operation));
+                if job.hosts.is_empty() {
+                    figures.without_lines.push(result);
+                }
+            }
+        }
+        figures
+    }
+}
+
 fn of_job(
     analyzer: &Analyzer,
     job: &Arc<Job>,
-    collectives: &[(&Judged, &Collective)],
+    figures: &mut Figures,
 ) -> Result<Vec<Finding>, BadValue> {
-    let own = collectives
-        .iter()
-        .find(|(_, collective)| Arc::ptr_eq(&collective.job, job));
-    // Lines without a table, as NCCL_DEBUG_FILE leaves them, speak for the figures without lines.
-    let covered: Vec<&(&Judged, &Collective)> = match own {
-        Some(own) => vec![own],
-        None => collectives
-            .iter()
-            .filter(|(_, collective)| collective.job.hosts.is_empty())
-            .collect(),
-    };
+    let own = figures.by_job.get(&Arc::as_ptr(job)).copied();
     let system = analyzer.system();
     let members = Members::of(system, job)?;
     let Some(model) = analyzer.collective_model(members.gpus.clone()) else {
@@ -167,7 +179,7 @@ fn of_job(
     let scene = Scene {
         system,
         job,
-        operation: own.map_or(Operation::AllReduce, |(_, collective)| collective.operation),
+        operation: own.map_or(Operation::AllReduce, |(_, operation)| operation),
         is_healthy: own.is_some_and(|(result, _)| result.verdict == Verdict::Healthy),
         gpus: in_first_node
             .filter_map(|index| graph.device_in(node, index))
@@ -180,10 +192,16 @@ fn of_job(
     findings.extend(inside::host_staging(&scene));
     findings.extend(inside::nvls_off(&scene));
     for finding in &mut findings {
+        let kind = (finding.evidence, scene.members.count);
+        let covered = match &own {
+            Some((result, _)) => slice::from_ref(result),
+            None if figures.tried_on_those.insert(kind) => &figures.without_lines,
+            None => continue,
+        };
         let explained = covered
             .iter()
-            .filter(|(result, _)| scene.explains(finding.evidence, result));
-        finding.explains = explained.map(|(result, _)| result.position).collect();
+            .filter(|result| scene.explains(finding.evidence, result));
+        finding.explains = explained.map(|result| result.position).collect();
     }
     Ok(findings)
 }
