@@ -79,6 +79,25 @@ fn a_missing_adapter_leaves_its_own_gap() {
 }
 
 #[test]
+fn a_host_that_is_built_with_fewer_adapters_has_them_spread_evenly() {
+    let mut cables = rails();
+    let is_kept = |adapter: &str| {
+        let most = if adapter.starts_with("gpu01") {
+            "mlx5_3"
+        } else {
+            "mlx5_1"
+        };
+        adapter
+            .split_once(' ')
+            .is_none_or(|(_, device)| device <= most)
+    };
+    cables.retain(|cable| is_kept(&cable.2));
+    let file = topo_with("import - --hosts dgx-a100", &dump(&cables)).out;
+    assert!(file.contains(r#"["gpu01-lab/nic6", "leaf-a3"]"#), "{file}");
+    assert!(file.contains(r#"["gpu02-lab/nic4", "leaf-a1"]"#), "{file}");
+}
+
+#[test]
 fn an_import_gives_the_figures_of_its_dump() {
     let text = without("gpu02.lab mlx5_3");
     for hosts in ["--hosts dgx-a100", "--hosts gpu0[1-4].lab=hgx-a100", ""] {
@@ -181,4 +200,36 @@ fn check_gives_the_cause_once_with_or_without_hosts() {
         rules.retain(|&rule| rule != "uplink-oversubscribed");
         assert_eq!(rules, ["link-slow", "adapter-missing"]);
     }
+}
+
+#[test]
+fn check_does_not_pass_a_dump_that_is_cut_short() {
+    let whole = dump(&rails());
+    assert_eq!(topo_with("check -", &whole).status, 0);
+    let run = topo_with("check -", &whole[..whole.len() / 2 + 20]);
+    assert_eq!(run.status, 1, "{}", run.err);
+    assert!(
+        run.out.contains("UNKNOWN") && run.out.contains("whole dump"),
+        "{}",
+        run.out
+    );
+}
+
+#[test]
+fn a_denied_rule_is_unknown_where_the_dump_hides_what_it_looks_for() {
+    for (text, rule, status) in [
+        (&dump(&rails())[..], "link-slow", 0),
+        (&dump(&rails())[..], "cable-differs", 1),
+        (include_str!("fabrics/lldp.txt"), "link-slow", 1),
+        (include_str!("fabrics/lldp.txt"), "adapter-missing", 0),
+        (include_str!("fabrics/tree.conf"), "uplinks-missing", 1),
+    ] {
+        let run = topo_with(&format!("check - --deny {rule}"), text);
+        assert_eq!(run.status, status, "{rule}: {}{}", run.out, run.err);
+    }
+    let report = topo_with("check -", include_str!("fabrics/lldp.txt")).out;
+    assert!(
+        report.contains("does not show enough: link-slow."),
+        "{report}"
+    );
 }

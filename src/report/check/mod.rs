@@ -9,6 +9,7 @@ use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::question::check::{
     Amount, Bound, Check, CheckedFinding, Doubt, Outcome, Status, SystemCheck, Unit,
 };
+use crate::analysis::rules::fabric::RULES_OF_A_DUMP;
 use crate::input::spec::Obligation;
 use crate::model::refine::group_by;
 use crate::model::{Named, Waiver};
@@ -57,6 +58,14 @@ fn add_system(document: &mut Document, system: &SystemCheck, spec: Option<&str>,
         document.aside(format!(
             "Not checked, as the capture does not show it: {}.",
             gaps.join("; ")
+        ));
+    }
+    let mut blind = Vec::from(RULES_OF_A_DUMP.map(|rule| rule.name));
+    blind.retain(|rule| system.blind_rules.contains(rule));
+    if system.passed() && !blind.is_empty() {
+        document.aside(format!(
+            "Not ruled out, as the dump does not show enough: {}.",
+            blind.join(", ")
         ));
     }
 }
@@ -286,6 +295,7 @@ fn why_unknown(doubt: &Doubt) -> String {
         Doubt::DivisionByZero => "it divides by zero".to_owned(),
         Doubt::NothingToTest => "there is nothing to test".to_owned(),
         Doubt::RuleIsBlind => "the input does not show this".to_owned(),
+        Doubt::DumpIsCutShort => "it seems cut short; `topo fabric` says where".to_owned(),
     }
 }
 

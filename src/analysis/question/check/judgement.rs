@@ -77,6 +77,7 @@ pub enum Doubt {
     NothingToTest,
     /// The input hides what a denied rule looks for.
     RuleIsBlind,
+    DumpIsCutShort,
 }
 
 impl Judgement {

@@ -30,7 +30,7 @@ use crate::analysis::jobs::Answers;
 use crate::analysis::rules::{Finding, Level, RULES, Rule, findings, waive};
 use crate::input::spec::{Clause, Obligation, Spec};
 use crate::input::{Error, Word};
-use crate::model::{Gap, System, Waiver};
+use crate::model::{Gap, Place, System, Waiver};
 use crate::units::{BadValue, Money};
 use compiled::Test;
 use denial::Denial;
@@ -78,6 +78,17 @@ pub struct CheckedFinding {
 }
 
 impl Outcome {
+    /// Of a line that no spec wrote.
+    fn unknown(line: Word, doubt: Doubt) -> Self {
+        Self {
+            clause: Clause::plain(line),
+            judgement: Judgement::unknown(doubt),
+            metrics: Vec::new(),
+            waived: None,
+            network_bisection: None,
+        }
+    }
+
     pub fn status(&self) -> Status {
         if self.waived.is_some() {
             Status::Waived
@@ -170,6 +181,21 @@ fn totals(system: &System) -> Vec<(MetricId, Metric)> {
         .collect()
 }
 
+/// The rules hold back where a dump is cut short, so their silence proves nothing.
+fn truncation(system: &System, waivers: &mut Waivers) -> Option<Outcome> {
+    let fabric = &system.dumped.as_ref()?.fabric;
+    if !fabric.seems_truncated() {
+        return None;
+    }
+    let line = Word {
+        text: "whole dump".to_owned(),
+        place: Place::new(&fabric.source, 0..0),
+    };
+    let mut outcome = Outcome::unknown(line, Doubt::DumpIsCutShort);
+    outcome.waived = waivers.excuse_requirement(&outcome.clause);
+    Some(outcome)
+}
+
 /// A spec in which every name is known.
 struct CompiledSpec<'a> {
     tests: Vec<(&'a Clause, Test)>,
@@ -219,6 +245,7 @@ impl<'a> CompiledSpec<'a> {
         waivers.excuse_findings(&mut found)?;
         let mut results = self.requirements(system, metrics, waivers)?;
         results.extend(self.blind_denials(system, &found, waivers));
+        results.extend(truncation(system, waivers));
         let findings = found
             .into_iter()
             .map(|finding| self.weigh(finding))
@@ -303,11 +330,8 @@ impl<'a> CompiledSpec<'a> {
                     place: word.place.clone(),
                 };
                 outcomes.push(Outcome {
-                    clause: Clause::plain(line),
-                    judgement: Judgement::unknown(Doubt::RuleIsBlind),
-                    metrics: Vec::new(),
                     waived: waivers.excuse_whole_rule(rule),
-                    network_bisection: None,
+                    ..Outcome::unknown(line, Doubt::RuleIsBlind)
                 });
             }
         }

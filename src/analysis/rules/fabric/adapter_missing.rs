@@ -19,6 +19,7 @@ pub const RULE: Rule = Rule {
         GPU has to borrow another's port. A host with half or fewer is taken for a service host.",
     fix: "Run `ibstat` on the host. If it lists the adapter, check the cable and the switch \
         port; if not, the card.",
+    unseen: Some(super::unseen::hosts),
     ..Rule::BASE
 };
 

@@ -18,6 +18,7 @@ pub const RULE: Rule = Rule {
     why: "An absent cable costs its rate. One on another port may work, but whoever goes by the \
         plan will pull the wrong cable.",
     fix: "Recable as the plan says, or correct the plan.",
+    unseen: Some(super::unseen::plan),
     ..Rule::BASE
 };
 

@@ -19,6 +19,7 @@ pub const RULE: Rule = Rule {
         slowest one. A whole kind of host at a lower rate, and split ports, are no fault.",
     fix: "Reseat or replace the cable, and compare the enabled widths and speeds of both ports \
         with `ibportstate`.",
+    unseen: Some(super::unseen::rates),
     ..Rule::BASE
 };
 

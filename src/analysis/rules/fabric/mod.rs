@@ -7,16 +7,25 @@ mod fault;
 pub(super) mod link_slow;
 pub mod plan;
 pub(super) mod rail_miscabled;
+mod unseen;
 pub(super) mod uplinks_missing;
 
 pub use fault::{Fault, Socket, Task};
 
 use rustc_hash::FxHashSet;
 
-use super::Finding;
+use super::{Finding, Rule};
 use crate::model::fabric::Fabric;
 use crate::model::fabric_shape::Shape;
 use plan::Comparison;
+
+/// Those that need no plan.
+pub const RULES_OF_A_DUMP: [&Rule; 4] = [
+    &link_slow::RULE,
+    &rail_miscabled::RULE,
+    &uplinks_missing::RULE,
+    &adapter_missing::RULE,
+];
 
 /// The worst first.
 pub fn findings(fabric: &Fabric) -> Vec<Finding> {

@@ -18,6 +18,7 @@ pub const RULE: Rule = Rule {
     why: "NCCL pairs the adapters of one position, so this one's traffic leaves its leaf and \
         competes for the uplinks. Where no spine joins the rails, it does not arrive.",
     fix: "Swap the two cables that the finding names, at the host or at the switches.",
+    unseen: Some(super::unseen::hosts),
     ..Rule::BASE
 };
 

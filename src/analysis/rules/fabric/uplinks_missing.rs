@@ -22,6 +22,7 @@ pub const RULE: Rule = Rule {
     why: "Its hosts share the uplinks that are left, and routes spread unevenly over them. A taper \
         that all share, and a partly filled leaf with uplinks to match, are no fault.",
     fix: "Check the cables and ports that the finding names; `iblinkinfo` shows their state.",
+    unseen: Some(super::unseen::cables),
     ..Rule::BASE
 };
 
