@@ -21,6 +21,7 @@ const REPORTS = [
   ["check", "hgx-a100", "--require", "gpu_to_gpu >= 900 GB/s bidirectional"],
   ["bom", "superpod-h100"],
   ["advise", "l40s-2-2-4"],
+  ["fabric", join(ROOT, "tests/fabrics/ibnetdiscover.txt")],
 ];
 
 const device = (page, name) => page.locator(`[data-name="${name}"]`);

@@ -111,7 +111,10 @@ impl Wire {
             rate: strands.iter().map(Strand::rate).sum(),
             assumed: links().any(|link| link.assumed),
             mark,
-            healthy_rate: strands.iter().map(Strand::healthy_rate).sum(),
+            healthy_rate: strands
+                .iter()
+                .map(|strand| strand.healthy_rate(system))
+                .sum(),
             has_own_fault: links().any(Link::is_damaged),
             handle: Handle::of_link(system, named.devices, named.link),
         }
@@ -131,7 +134,16 @@ impl Strand<'_> {
         Some(self.link.rate? * f64::from(self.working))
     }
 
-    fn healthy_rate(&self) -> Option<Bandwidth> {
+    /// Unknown at a generated tier with failed switches, since their links are no longer counted.
+    fn healthy_rate(&self, system: &System) -> Option<Bandwidth> {
+        let tiers = self
+            .devices
+            .iter()
+            .filter_map(|&end| system.device_at(end).switch());
+        let mut members = tiers.flat_map(|tier| &tier.members);
+        if members.any(|id| system.failed.tier_members.contains(id)) {
+            return None;
+        }
         Some(self.link.capable_rate? * f64::from(self.link.count))
     }
 }

@@ -19,6 +19,8 @@ const BLOCK_HEIGHT: f64 = 34.0;
 /// Between two rows: room for two lines of labels.
 const BAND_HEIGHT: f64 = 48.0;
 const RAIL_PITCH: f64 = 14.0;
+/// What a block gives up at its left, for a link that passes it.
+const BYPASS_WIDTH: f64 = 14.0;
 
 pub struct Placement {
     /// One for each block.
@@ -47,6 +49,7 @@ pub fn place(outline: &Outline, ladders: &Ladders, density: Density) -> Placemen
         boxes: vec![Rectangle::default(); outline.blocks.len()],
     };
     placer.place_trees();
+    placer.open_bypasses();
     let under_the_tree = placer
         .boxes
         .iter()
@@ -104,6 +107,23 @@ impl Placer<'_> {
                 next_root_x += self.boxes[block].width + 2.0 * self.gap;
             }
             self.centre_children(block);
+        }
+    }
+
+    /// A GPU's own link to its CPU must not seem to go through the switch between them.
+    fn open_bypasses(&mut self) {
+        for &block in &self.ladders.rows.order {
+            let area = self.boxes[block];
+            let Some(first) = self.outline.children(Some(block)).next() else {
+                continue;
+            };
+            let is_passed = self.outline.wires_of(first).any(|(_, other)| {
+                self.ladders.rows.row_of(other).is_some() && self.boxes[other].y < area.y
+            });
+            if is_passed && area.width - BYPASS_WIDTH >= self.own_widths[block] {
+                self.boxes[block].x += BYPASS_WIDTH;
+                self.boxes[block].width -= BYPASS_WIDTH;
+            }
         }
     }
 

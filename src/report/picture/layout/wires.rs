@@ -44,6 +44,7 @@ impl Band {
 enum Lane {
     /// From 0 at the left to 1 at the right.
     Across(f64),
+    LeftEdge,
     RightEdge,
 }
 
@@ -91,15 +92,33 @@ impl Router<'_> {
         if let (Some(_), Some(&rail)) = (rows.row_of(upper), self.placement.rails.get(&lower)) {
             return self.drop_to_rail(upper, lower, rail);
         }
-        // A link that is no branch of the tree keeps clear of the one that is.
-        let is_extra = self.outline.blocks[lower]
-            .parent
-            .is_some_and(|parent| parent != upper);
-        let lane = if is_extra { Lane::RightEdge } else { lane };
-        let band = rows
-            .row_of(lower)
-            .map_or(Band::IntoBlock(lower), Band::IntoRow);
-        straight(boxes[upper], boxes[lower], lane, band)
+        let band_into = |block| {
+            rows.row_of(block)
+                .map_or(Band::IntoBlock(block), Band::IntoRow)
+        };
+        match self.outline.blocks[lower].parent {
+            // It passes the parent on the left, and is labelled above it.
+            Some(parent)
+                if boxes[upper].y < boxes[parent].y && boxes[lower].x < boxes[parent].x =>
+            {
+                let mut course = straight(
+                    boxes[upper],
+                    boxes[lower],
+                    Lane::LeftEdge,
+                    band_into(parent),
+                );
+                course.spots.rotate_left(LABEL_DISTANCES.len());
+                course
+            }
+            // A link that is no branch of the tree keeps clear of the one that is.
+            Some(parent) if parent != upper => straight(
+                boxes[upper],
+                boxes[lower],
+                Lane::RightEdge,
+                band_into(lower),
+            ),
+            _ => straight(boxes[upper], boxes[lower], lane, band_into(lower)),
+        }
     }
 
     /// Down from a device, along the rail, and down into the network.
@@ -186,6 +205,7 @@ fn sides_in_use(outline: &Outline, boxes: &[Rectangle]) -> Vec<Sides> {
 fn straight(upper: Rectangle, lower: Rectangle, lane: Lane, band: Band) -> Course {
     let in_lane = |narrow: Rectangle| match lane {
         Lane::Across(share) => narrow.x + narrow.width * share,
+        Lane::LeftEdge => narrow.x + CORNER_INSET,
         Lane::RightEdge => narrow.right() - CORNER_INSET,
     };
     let within =
