@@ -1,12 +1,19 @@
 //! The `topo` command.
 
 mod args;
+#[cfg(target_arch = "wasm32")]
+mod browser;
 mod choices;
 mod commands;
 mod logs;
 mod options;
 mod output;
+#[cfg(all(target_arch = "wasm32", feature = "playground"))]
+mod playground;
+#[cfg(not(target_arch = "wasm32"))]
 mod progress;
+#[cfg(not(target_arch = "wasm32"))]
+mod terminal;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -16,6 +23,10 @@ use clap::Parser;
 use crate::input::Error;
 use crate::report::diagnostic;
 use crate::units::BadValue;
+#[cfg(target_arch = "wasm32")]
+use browser::{self as surroundings, progress};
+#[cfg(not(target_arch = "wasm32"))]
+use terminal as surroundings;
 
 /// The exit statuses: a verdict against the system is no error of the input.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,15 +1,14 @@
 //! Where results go, and in which format.
 
-use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use atomic_write_file::AtomicWriteFile;
+
 use clap::Args;
 use serde::Serialize;
 
-use super::Status;
 use super::choices::one_of;
+use super::{Status, surroundings};
 use crate::input::opened;
 use crate::model::{Named, named_enum};
 use crate::report::document::Document;
@@ -71,25 +70,13 @@ impl<F: Named + Send + Sync> Output<F> {
     }
 }
 
-/// A reader that stops early, such as `head`, is no error.
 pub fn print(text: &str) -> Result<Status> {
-    let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(error).context("cannot write the output")
-        }
-        _ => Ok(Status::Fine),
-    }
+    surroundings::write_result(text).context("cannot write the output")?;
+    Ok(Status::Fine)
 }
 
 pub fn warn(message: &str) {
-    let style = anstyle::AnsiColor::Yellow.on_default().bold();
-    // With standard error gone there is nobody left to tell.
-    let _ = writeln!(
-        anstream::stderr(),
-        "{style}warning{style:#}: {}",
-        message.replace(char::is_control, " ")
-    );
+    surroundings::write_warning(&message.replace(char::is_control, " "));
 }
 
 /// Standard output, or a file.
@@ -118,7 +105,7 @@ impl Destination {
             self.check_replaceable(path)?;
         }
         let without_colour = anstream::adapter::strip_str(text).to_string();
-        write_whole(path, &without_colour)
+        surroundings::write_file(path, &without_colour)
             .with_context(|| format!("cannot write `{}`", path.display()))?;
         Ok(Status::Fine)
     }
@@ -139,12 +126,4 @@ impl Destination {
         }
         Ok(())
     }
-}
-
-/// Follows a symbolic link, so that the link itself stays.
-fn write_whole(path: &Path, text: &str) -> io::Result<()> {
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mut file = AtomicWriteFile::open(target)?;
-    file.write_all(text.as_bytes())?;
-    file.commit()
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::cabled::{self, Cabled, HostRule, Inside};
 use super::fields::Word;
-use super::{Error, Plan, capture, fabric, limits, sniff, source, topology};
+use super::{Error, Plan, capture, disk, fabric, limits, sniff, source, topology};
 use crate::catalog::builtins::{self, Builtin};
 use crate::model::Source;
 use crate::units::{BadValue, names};
@@ -47,7 +47,7 @@ impl Loader {
         if name == "-" {
             return self.read(&source::read(path, limits::FILE_BYTES)?);
         }
-        let builtin = if path.is_file() {
+        let builtin = if disk::is_file(path) {
             None
         } else {
             builtins::find(name)
@@ -142,7 +142,7 @@ impl Loader {
         let place = reference.map(|reference| &reference.word.place);
         let identity = match builtin {
             Some(builtin) => PathBuf::from(builtin.name),
-            None if path.exists() => path.canonicalize().unwrap_or_else(|_| path.to_owned()),
+            None if disk::exists(path) => path.canonicalize().unwrap_or_else(|_| path.to_owned()),
             None => return Err(not_found(name).at(place).into()),
         };
         if let Some(plan) = self.done.get(&identity) {

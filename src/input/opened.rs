@@ -4,17 +4,17 @@
 //! here instead.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{self, Stdin};
+use std::io::{self, Read, Stdin};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::disk;
 use identity::Identity;
 
 static OPENED: Mutex<BTreeSet<Identity>> = Mutex::new(BTreeSet::new());
 
-pub fn file(path: &Path) -> io::Result<File> {
-    let file = File::open(path)?;
+pub fn file(path: &Path) -> io::Result<impl Read + use<>> {
+    let file = disk::open(path)?;
     opened().extend(identity::of_path(path));
     Ok(file)
 }

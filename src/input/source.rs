@@ -33,7 +33,7 @@ pub fn read(path: &Path, limit: Limit) -> Result<Arc<Source>, BadValue> {
     let most = limit.most as u64 + 1;
     let outcome = if is_file {
         opened::file(path).and_then(|file| {
-            bytes.reserve(file.metadata()?.len().min(most) as usize);
+            bytes.reserve(path.metadata().map_or(0, |it| it.len().min(most)) as usize);
             file.take(most).read_to_end(&mut bytes)
         })
     } else {

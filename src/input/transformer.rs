@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::{Problem, limits, source};
+use super::{Problem, disk, limits, source};
 use crate::catalog::models;
 use crate::model::transformer::{Attention, Experts, Latent, Window};
 use crate::model::{Place, Source, Transformer};
@@ -71,12 +71,12 @@ pub fn load(name: &str, folder: &Path) -> Result<Transformer, Problem> {
     if path.join("config.json").is_file() {
         path.push("config.json");
     }
-    if let Some(keys) = models::named(name).filter(|_| !path.is_file()) {
+    if let Some(keys) = models::named(name).filter(|_| !disk::is_file(&path)) {
         return Config { keys, source: None }.read(&name.to_lowercase());
     }
     if name == "-" {
         path = name.into();
-    } else if !path.exists() && !name.to_lowercase().ends_with(".json") {
+    } else if !disk::exists(&path) && !name.to_lowercase().ends_with(".json") {
         let error = BadValue::unknown("model", name, models::names());
         return Err(error.at(None));
     }

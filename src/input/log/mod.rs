@@ -30,6 +30,10 @@ use crate::units::BadValue;
 /// More names than this are damage.
 const MOST_GPU_MODELS: usize = 16;
 
+pub fn is_log(text: &str) -> bool {
+    READERS.iter().any(|reader| (reader.is_in)(text))
+}
+
 impl Log {
     /// Adds what one file holds, which may be the output of several tools.
     /// `operation` is for a log that does not name its collective.
