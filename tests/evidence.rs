@@ -988,3 +988,14 @@ fn nvbandwidth_is_named_by_its_sum_and_its_failed_check_is_a_finding() {
     let corrupt = "nvbandwidth Version: v0.8\nRunning host_to_device_memcpy_ce.\n Invalid value when checking the pattern at 0x1\n";
     assert_eq!(rules(&verified("hgx-a100", corrupt)), ["wrong-results"]);
 }
+
+#[test]
+fn the_log_names_the_transport_unless_the_user_did() {
+    let log = std::fs::read_to_string(common::file("tests/logs/two-nodes-debug.log")).unwrap();
+    let log = format!("a:1:1 [0] NCCL INFO NET/OFI Selected Provider is efa\n{log}");
+    let says_efa = |flags: &str| {
+        let run = common::topo_with(&format!("verify dgx-h100 - {flags}"), &log);
+        run.out.contains("protocol is efa")
+    };
+    assert!(says_efa("") && !says_efa("--set nic*.protocol=roce"));
+}

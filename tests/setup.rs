@@ -54,3 +54,22 @@ fn completions_and_man_pages_know_the_flags() {
     assert!(topo("man diff").ok().contains("exit\\-code"));
     assert!(topo("man dif").refused().contains("diff"));
 }
+
+#[test]
+fn a_file_alone_gets_the_command_that_its_content_calls_for() {
+    for (words, command) in [
+        ("hgx-a100 --json", "analyze"),
+        ("tests/captures/hwloc.xml", "analyze"),
+        ("tests/fabrics/iblinkinfo.txt", "fabric"),
+        ("tests/fabrics/iblinkinfo.txt --hosts hgx-a100", "analyze"),
+    ] {
+        assert_eq!(topo(words).ok(), topo(&format!("{command} {words}")).ok());
+    }
+    for (file, example) in [
+        ("tests/logs/all-reduce.log", "topo verify"),
+        ("docs/examples/chat.toml", "--spec"),
+    ] {
+        let message = topo(file).refused();
+        assert!(message.contains(example), "{message}");
+    }
+}

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::Status;
 use super::commands::{
     bom, compare, draw, exchange, explore, fabric, fleet, improve, jobs, judge, reference, setup,
     size, workloads,
 };
+use super::{Status, bare_file};
 
 const FIRST_STEPS: &str = "\
 Try first:
@@ -74,6 +74,14 @@ commands! {
 }
 
 impl Cli {
+    pub fn of_this_process() -> Result<Self> {
+        let is_command = |word: &str| word == "help" || Command::has_subcommand(word);
+        Ok(Self::parse_from(bare_file::with_its_command(
+            std::env::args_os().collect(),
+            is_command,
+        )?))
+    }
+
     pub fn run(self) -> Result<Status> {
         match self.command {
             Some(command) => command.run(),

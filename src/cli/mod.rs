@@ -1,6 +1,7 @@
 //! The `topo` command.
 
 mod args;
+mod bare_file;
 #[cfg(target_arch = "wasm32")]
 mod browser;
 mod choices;
@@ -17,8 +18,6 @@ mod terminal;
 
 use std::io::Write;
 use std::process::ExitCode;
-
-use clap::Parser;
 
 use crate::input::Error;
 use crate::report::diagnostic;
@@ -48,7 +47,7 @@ impl Status {
 
 /// Reads the process's arguments, runs the command and returns its exit status.
 pub fn run() -> ExitCode {
-    let status = match args::Cli::parse().run() {
+    let status = match args::Cli::of_this_process().and_then(args::Cli::run) {
         Ok(status) => status,
         Err(error) => {
             let message = diagnostic::render(&as_input_error(error));

@@ -19,6 +19,7 @@ pub use findings::{clashes, findings};
 use node::Node;
 pub use odd_one_out::SAME_FROM_SHARE;
 pub use of_logs::LOG_RULES;
+pub use protocol_differs_from_switch::stated_protocol;
 pub use subject::{Identity, Subject};
 pub use switch_slower_than_nic::RULE as SWITCH_SLOWER_THAN_NIC;
 pub use waivers::waive;

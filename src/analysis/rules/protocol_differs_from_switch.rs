@@ -34,7 +34,8 @@ fn judge(nic: &Device, carried: Protocol) -> Option<Hit> {
     ))
 }
 
-fn stated_protocol(nic: &Device) -> Option<Protocol> {
+/// `None` for a built-in's, which is only a default.
+pub fn stated_protocol(nic: &Device) -> Option<Protocol> {
     let source = &nic.settings.place(Key::Protocol)?.source;
     let is_a_default = !source.is_file && builtins::find(&source.name).is_some();
     nic.nic()?.protocol.filter(|_| !is_a_default)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::gpus::LoggedGpu;
 use super::settings::{Setting, Settings, Variable};
-use crate::model::{Algorithm, Operation, Place};
+use crate::model::{Algorithm, Operation, Place, Protocol};
 
 #[derive(Debug, Clone, Default)]
 pub struct Job {
@@ -19,6 +19,8 @@ pub struct Job {
     /// Says that a communicator has no NVLS.
     pub without_nvls: Option<Place>,
     pub has_nvls_channels: bool,
+    /// The transport that libfabric says it has chosen.
+    pub provider: Option<Protocol>,
 }
 
 /// Who took part. With nothing known, it is the whole system.

@@ -220,6 +220,7 @@ pub fn adjustment_text(adjustment: &Adjustment) -> String {
             format!("it ran on {nodes} such nodes")
         }
         Adjustment::GpuPart(part) => format!("the GPUs are {part}"),
+        Adjustment::Protocol(protocol) => format!("the NICs' protocol is {protocol}"),
         Adjustment::PeerAccess => {
             "the GPUs have peer access, though the system says that they do not".to_owned()
         }

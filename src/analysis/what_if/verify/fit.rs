@@ -5,10 +5,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::analysis::figures::analyzer::Analyzer;
+use crate::analysis::rules::stated_protocol;
 use crate::catalog::parts::Part;
 use crate::input::log::{Job, Log, LoggedGpu, Test, Variable};
 use crate::input::{Change, Error, LinkSelector, Plan, Selector, Target};
-use crate::model::{Device, Key, Kind, LinkLayer, NodeId, Scope, System, Value};
+use crate::model::{Device, Key, Kind, LinkLayer, Named, NodeId, Protocol, Scope, System, Value};
 
 /// One way in which the system that was judged differs from the one that was given.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub enum Adjustment {
     PeerAccess,
     /// NCCL was told to use peer access where by default it stages.
     PeerRoutes,
+    /// The system leaves its transport open, and the log names one.
+    Protocol(Protocol),
 }
 
 pub struct Fitted {
@@ -37,6 +40,7 @@ impl Fitted {
         };
         fitted.name_the_gpus(log)?;
         fitted.grant_peer_access(log)?;
+        fitted.take_the_protocol(log)?;
         fitted.add_nodes(log)?;
         Ok(fitted)
     }
@@ -141,6 +145,28 @@ impl Fitted {
             self.adopt(self.plan.with(&[by_pcie])?, Adjustment::PeerRoutes)?;
         }
         Ok(())
+    }
+
+    fn take_the_protocol(&mut self, log: &Log) -> Result<(), Error> {
+        let Ok(Some(protocol)) = log.jobs.iter().map(|job| job.provider).all_equal_value() else {
+            return Ok(());
+        };
+        let devices = self.system().inventory().map(|(device, _)| device);
+        let nics = Vec::from_iter(devices.filter(|device| device.is_compute_nic()));
+        let is_settled = |nic: &&Device| {
+            stated_protocol(nic).is_some()
+                || nic.nic().is_some_and(|it| it.protocol == Some(protocol))
+        };
+        if nics.is_empty() || nics.iter().any(is_settled) {
+            return Ok(());
+        }
+        let ids = Vec::from_iter(nics.iter().map(|nic| nic.id.as_str()));
+        let change = Change::set(
+            Selector::ids(&ids),
+            Key::Protocol,
+            Value::text(protocol.name()),
+        );
+        self.adopt(self.plan.with(&[change])?, Adjustment::Protocol(protocol))
     }
 
     fn add_nodes(&mut self, log: &Log) -> Result<(), Error> {

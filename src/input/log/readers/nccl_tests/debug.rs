@@ -9,7 +9,7 @@ use crate::input::log::job::{HostLines, Job, RdmaPorts};
 use crate::input::log::readers::Request;
 use crate::input::log::settings::Settings;
 use crate::input::log::text::{printable, word_after};
-use crate::model::Place;
+use crate::model::{Place, Protocol};
 
 pub const WARNING_MARK: &str = "NCCL WARN ";
 /// Later ones mostly follow from the first.
@@ -34,6 +34,7 @@ pub fn read(request: Request, text: &str, settings: Settings) -> Job {
                 place: request.place(text),
             };
             message.add_to(&mut job, host);
+            job.provider = job.provider.or_else(|| provider_in(text));
             // Further on in a line, other text may be glued to the name.
             let joins_a_network = text.starts_with("Using network ") || text.contains("via NET/");
             if position == 0 && joins_a_network && !host.is_empty() {
@@ -43,6 +44,16 @@ pub fn read(request: Request, text: &str, settings: Settings) -> Job {
     }
     job.launch.least_nodes = starting_hosts.len();
     job
+}
+
+/// `NET/OFI Selected Provider is efa`, where later versions write `provider`.
+fn provider_in(text: &str) -> Option<Protocol> {
+    let (_, name) = text
+        .strip_prefix("NET/OFI Selected ")?
+        .split_once("rovider is ")?;
+    [("efa", Protocol::Efa), ("cxi", Protocol::Slingshot)]
+        .into_iter()
+        .find_map(|(provider, protocol)| name.starts_with(provider).then_some(protocol))
 }
 
 /// The first of each kind. Those of a kind differ only in their numbers.

@@ -1,0 +1,74 @@
+//! `topo FILE`, with no command: the one that the file's content calls for.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::catalog::builtins;
+use crate::input::kind::FileKind;
+use crate::input::{disk, read_system, source};
+use crate::report::change::shell_word;
+use crate::units::BadValue;
+
+/// Puts a command before a first word that is a file or a built-in, and no command itself.
+pub fn with_its_command(
+    mut words: Vec<OsString>,
+    is_command: impl Fn(&str) -> bool,
+) -> Result<Vec<OsString>, BadValue> {
+    let Some(name) = words.get(1).and_then(|word| word.to_str()) else {
+        return Ok(words);
+    };
+    let path = Path::new(name);
+    let command = if is_command(name) {
+        return Ok(words);
+    } else if disk::is_file(path) {
+        // A file that is too large for a system may still be a log.
+        let text = match read_system(path) {
+            Ok(source) => source.text.clone(),
+            Err(error) => source::beginning(path).ok_or(error)?,
+        };
+        command_for(name, FileKind::of(&text), &words)?
+    } else if name == "-" || builtins::find(name).is_some() {
+        "analyze"
+    } else {
+        return Ok(words);
+    };
+    words.insert(1, command.into());
+    Ok(words)
+}
+
+fn command_for(name: &str, kind: FileKind, words: &[OsString]) -> Result<&'static str, BadValue> {
+    let has_hosts = words
+        .iter()
+        .any(|word| word.to_string_lossy().starts_with("--hosts"));
+    let file = shell_word(name);
+    let (what, needs, example) = match kind {
+        FileKind::Dump if !has_hosts => return Ok("fabric"),
+        FileKind::Dump | FileKind::Topology | FileKind::Capture | FileKind::Unknown => {
+            return Ok("analyze");
+        }
+        FileKind::Log => (
+            "a benchmark's log",
+            "the system that it ran on",
+            format!("verify dgx-h100 {file}"),
+        ),
+        FileKind::Spec => (
+            "a spec",
+            "a system to hold against it",
+            format!("check dgx-h100 --spec {file}"),
+        ),
+        FileKind::Prices => (
+            "a price list",
+            "a system to price",
+            format!("bom dgx-h100 --prices {file}"),
+        ),
+        FileKind::Model => (
+            "a model",
+            "a system and a job",
+            format!("serve dgx-h100 --model {file} --input 2048 --output 128"),
+        ),
+    };
+    let error = BadValue::new(format!("`{name}` is {what}, so topo also needs {needs}"));
+    Err(error.help(format!(
+        "give a built-in, a topology file or a capture, as in `topo {example}`"
+    )))
+}
