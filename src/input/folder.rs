@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Error, limits};
+use super::{Error, disk, limits};
 use crate::units::{BadValue, names};
 
 /// An input that is listed in the report, and stops nothing.
@@ -53,7 +53,8 @@ impl Listing {
         for path in paths.iter().sorted_by_key(|path| path.is_dir()) {
             if path.is_dir() {
                 listing.add_tree(path)?;
-            } else if let Err(error) = path.symlink_metadata()
+            } else if !disk::exists(path)
+                && let Err(error) = path.symlink_metadata()
                 && path != Path::new("-")
             {
                 let name = path.display();

@@ -10,11 +10,5 @@ function reportPart(event) {
   }
 }
 
+// A picture turns Enter on a device into a click.
 document.addEventListener("click", reportPart, true);
-document.addEventListener(
-  "keydown",
-  (event) => {
-    if (event.key === "Enter" || event.key === " ") reportPart(event);
-  },
-  true,
-);

@@ -25,6 +25,7 @@ async function shown(page, words) {
 async function assertAgrees(page, words) {
   const command = await shown(page, words);
   const line = command.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ""));
+  assert.equal(await page.locator("#problems").textContent(), "");
   const onShow = await page.locator("#page").getAttribute("srcdoc");
   assert.ok(onShow.startsWith(topo(...line.slice(1))), command);
 }
