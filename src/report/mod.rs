@@ -30,6 +30,7 @@ pub mod load;
 pub mod markdown;
 pub mod matrix;
 pub mod nccl_xml;
+pub mod network_map;
 pub mod page;
 pub mod path;
 pub mod picture;

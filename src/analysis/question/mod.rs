@@ -12,6 +12,7 @@ pub mod limits;
 pub mod load;
 pub mod matrix;
 pub mod neighbours;
+pub mod network_map;
 pub mod outline;
 pub mod overview;
 pub mod path;

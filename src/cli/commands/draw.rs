@@ -3,15 +3,17 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::question::matrix;
-use crate::analysis::question::outline::{drawn_paths, odd_node, outline};
-use crate::analysis::question::overview;
+use crate::analysis::question::fabric::survey;
+use crate::analysis::question::outline::{drawn_paths, nodes_to_draw, odd_node, outline};
+use crate::analysis::question::overview::{self, Overview};
+use crate::analysis::question::{matrix, network_map};
 use crate::cli::Status;
 use crate::cli::choices::one_of;
 use crate::cli::options::{Subject, node_named};
 use crate::cli::output::Destination;
 use crate::cli::progress::with_spinner;
-use crate::model::named_enum;
+use crate::model::{NodeId, System, named_enum};
+use crate::report::fabric::Extent;
 use crate::report::picture::{Picture, graphs, page, svg, tree};
 use crate::report::{self, Units};
 
@@ -22,6 +24,9 @@ named_enum!(ShowFormat, "format" {
     Dot = "dot",
     Mermaid = "mermaid"
 });
+
+/// The page of a cluster draws so many kinds of node.
+const MOST_NODE_PICTURES: usize = 8;
 
 /// Draw a system: a tree, a block diagram, or a page to click through
 #[derive(Debug, Args)]
@@ -47,30 +52,58 @@ pub struct Show {
 
 impl Show {
     pub fn run(self) -> Result<Status> {
-        let system = self.subject.system()?;
+        // A page can show a dump whose hosts are unknown, as long as no edit needs their insides.
+        let system = if self.format == ShowFormat::Html && !self.subject.reading.edits.any() {
+            self.subject.system_or_bare_fabric()?
+        } else {
+            self.subject.system()?
+        };
+        if let Some(dumped) = system.dumped.as_ref().filter(|it| !it.has_insides) {
+            let survey = survey(&dumped.fabric, None)?;
+            let page = report::fabric::page(&survey, Extent::OneScreen, self.units);
+            return self.destination.write(&page);
+        }
         let node = match self.node.as_deref() {
             None => odd_node(&system),
             name => node_named(&system, name)?,
         };
         let overview = with_spinner(|| overview::overview(&system)).waived()?;
-        let picture = Picture {
-            name: system.header.name.clone(),
-            outline: outline(&system, node, &overview),
-            units: self.units,
-        };
+        let picture = || self.picture(&system, node, &overview);
         let drawing = match self.format {
-            ShowFormat::Text => report::text::render(&tree::document(&picture)),
-            ShowFormat::Svg => svg::render(&picture),
-            ShowFormat::Dot => graphs::dot(&picture),
-            ShowFormat::Mermaid => graphs::mermaid(&picture),
-            ShowFormat::Html => {
-                let analysis = report::analyze::document(&overview, self.units);
-                // A node too large for a matrix still gets the rest of its page.
-                let matrix = matrix::matrix(&system, node).ok();
-                let paths = drawn_paths(&system, node, &picture.outline);
-                page::system(&picture, analysis, matrix.as_ref(), &paths)
-            }
+            ShowFormat::Text => report::text::render(&tree::document(&picture())),
+            ShowFormat::Svg => svg::render(&picture()),
+            ShowFormat::Dot => graphs::dot(&picture()),
+            ShowFormat::Mermaid => graphs::mermaid(&picture()),
+            ShowFormat::Html => self.page(&system, node, &overview),
         };
         self.destination.write(&drawing)
+    }
+
+    fn picture(&self, system: &System, node: NodeId, overview: &Overview) -> Picture {
+        Picture {
+            name: system.header.name.clone(),
+            outline: outline(system, node, overview),
+            units: self.units,
+        }
+    }
+
+    fn page(&self, system: &System, node: NodeId, overview: &Overview) -> String {
+        let analysis = report::analyze::document(overview, self.units);
+        // A node too large for a matrix still gets the rest of its page.
+        let matrix = matrix::matrix(system, node).ok();
+        let with_paths = |node| {
+            let picture = self.picture(system, node, overview);
+            let paths = drawn_paths(system, node, &picture.outline);
+            (picture, paths)
+        };
+        if !system.is_cluster() {
+            let (picture, paths) = with_paths(node);
+            return page::system(&picture, analysis, matrix.as_ref(), &paths);
+        }
+        let drawn = nodes_to_draw(system, node, MOST_NODE_PICTURES);
+        let nodes = Vec::from_iter(drawn.iter().map(|alike| with_paths(alike[0])));
+        let map = network_map::of_system(system, &overview.findings);
+        let map = report::network_map::illustration(&map, &drawn, self.units);
+        page::cluster(map, &nodes, analysis, matrix.as_ref())
     }
 }

@@ -59,6 +59,7 @@ impl Fabric {
         let text = match self.output.format() {
             Some(FabricFormat::Csv) => with_warnings(&survey, report::fabric::csv),
             Some(FabricFormat::Hosts) => with_warnings(&survey, host_list),
+            Some(FabricFormat::Html) => report::fabric::page(&survey, extent, self.output.units),
             _ => self.output.render(
                 || report::fabric::document(&survey, extent, self.output.units),
                 || json::fabric::Fabric::from(&survey),

@@ -9,9 +9,10 @@ pub use work_list::csv;
 
 use itertools::Itertools;
 
-use super::document::{Document, Table};
-use super::{Units, findings};
+use super::document::{Block, Document, Table};
+use super::{Units, findings, network_map, page};
 use crate::analysis::question::fabric::Survey;
+use crate::analysis::question::network_map::of_dump;
 use crate::analysis::rules::fabric::{Fault, Socket};
 use crate::model::fabric_shape::vote::tally;
 use crate::units::names;
@@ -45,6 +46,25 @@ pub fn document(survey: &Survey, extent: Extent, units: Units) -> Document {
         document.aside(note);
     }
     document
+}
+
+/// The report with a map, on which every finding is marked.
+pub fn page(survey: &Survey, extent: Extent, units: Units) -> String {
+    let mut document = document(survey, extent, units);
+    let cables: usize = survey.faults.iter().map(|fault| fault.tasks.len()).sum();
+    if cables > 0 {
+        let work = format!(
+            "{} to fix, as marked on the map and listed below it.",
+            counted(cables, "cable")
+        );
+        let opening = document
+            .blocks
+            .iter()
+            .take_while(|it| matches!(it, Block::Title(_) | Block::Lead(_)));
+        document.blocks.insert(opening.count(), Block::Lead(work));
+    }
+    document.illustrate_answer(network_map::illustration(&of_dump(survey), &[], units));
+    page::render(&document)
 }
 
 fn add_faults(document: &mut Document, survey: &Survey, extent: Extent, units: Units) {

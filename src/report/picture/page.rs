@@ -20,6 +20,30 @@ pub fn system(
     drawn_paths: &[DrawnPath],
 ) -> String {
     analysis.illustrate_answer(diagram(picture, drawn_paths));
+    with_faults_and_matrix(picture, analysis, matrix)
+}
+
+/// The map comes first. Under it is the first node, until a host of another kind is chosen.
+pub fn cluster(
+    map: Illustration,
+    nodes: &[(Picture, Vec<DrawnPath>)],
+    mut analysis: Document,
+    matrix: Option<&Matrix>,
+) -> String {
+    analysis.illustrate_answer(illustration(html! {
+        @for (number, (picture, drawn_paths)) in nodes.iter().enumerate() {
+            div data-drawn hidden[number > 0] { (diagram(picture, drawn_paths).markup) }
+        }
+    }));
+    analysis.illustrate_answer(map);
+    with_faults_and_matrix(&nodes[0].0, analysis, matrix)
+}
+
+fn with_faults_and_matrix(
+    picture: &Picture,
+    mut analysis: Document,
+    matrix: Option<&Matrix>,
+) -> String {
     analysis.illustrate_title(illustration(fault_list(picture, "")));
     if let Some(matrix) = matrix.filter(|matrix| matrix.devices.len() > 1) {
         analysis.illustration(illustration(heat_map::render(matrix, picture.units)));

@@ -11,7 +11,7 @@ mod wires;
 pub use blocks::{Block, Mark};
 pub use drawn_paths::{DrawnPath, drawn_paths};
 pub use handle::{Handle, Speed};
-pub use odd_node::odd_node;
+pub use odd_node::{nodes_to_draw, odd_node};
 pub use wires::{Bundle, Wire};
 
 use crate::analysis::question::overview::Overview;
