@@ -1,11 +1,12 @@
 //! A collective: what to expect, each algorithm, and the ceiling with its cut.
 
-use super::Units;
+use super::{Units, page};
+use super::plot::{self, BySize, Sample, Scale};
 use super::certainty::{footnotes, qualified};
 use super::document::{Column, Document, Table};
 use super::units::marked;
 use crate::analysis::figures::collective::{
-    Algorithm, Ceiling, Collective, Grouping, Inside, Setting, Side,
+    Algorithm, Ceiling, Collective, Grouping, Inside, Point, Setting, Side,
 };
 use crate::analysis::traffic::bottleneck::BottleneckKind;
 use crate::analysis::traffic::certainty::Certainty;
@@ -78,6 +79,26 @@ pub fn document(result: &Collective, network_note: Option<String>, units: Units)
         document.aside(note);
     }
     document
+}
+
+/// The report with a plot of these points.
+pub fn page(result: &Collective, points: &[Point], network_note: Option<String>, units: Units) -> String {
+    let sample = |point: &Point| Sample {
+        size: point.size,
+        healthy: point.busbw,
+        measured: None,
+    };
+    let by_size = BySize {
+        title: format!("{} by message size", result.operation),
+        samples: points.iter().map(sample).collect(),
+        certainty: result.busbw.certainty,
+        ceiling: result.ceiling.as_ref().map(|ceiling| ceiling.busbw),
+        scale: Scale::Linear,
+        units,
+    };
+    let mut document = document(result, network_note, units);
+    document.illustrate_answer(plot::illustration(by_size.render()));
+    page::render(&document)
 }
 
 fn what_to_expect(result: &Collective, units: Units) -> String {

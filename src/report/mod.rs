@@ -35,6 +35,7 @@ pub mod page;
 pub mod path;
 pub mod picture;
 pub mod place;
+mod plot;
 pub mod prometheus;
 pub mod schema;
 pub mod size;

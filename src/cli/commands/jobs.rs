@@ -12,7 +12,7 @@ use crate::analysis::traffic::gpu_set::GpuSet;
 use crate::cli::Status;
 use crate::cli::choices::one_of;
 use crate::cli::options::{Subject, node_named};
-use crate::cli::output::Output;
+use crate::cli::output::{Format, Output, print};
 use crate::cli::progress::{with_progress, with_spinner};
 use crate::model::Operation;
 use crate::report::{self, json};
@@ -75,16 +75,24 @@ impl Collective {
             Some(list) => GpuSet::named(&system, list)?,
             None => GpuSet::All,
         };
-        let result = with_spinner(|| -> Result<_, BadValue> {
+        let is_a_page = self.output.format() == Some(Format::Html);
+        let (mut result, points) = with_spinner(|| -> Result<_, BadValue> {
             let model = NodeCache::default().checked_collective_model(&system, gpus)?;
-            let mut result = model.outcome(query)?;
-            if self.sweep {
+            let result = model.outcome(query)?;
+            let mut points = Vec::new();
+            if self.sweep || is_a_page {
                 let sizes = SWEPT_POWERS.map(|power| Size::from_bytes(2f64.powi(power)));
-                result.sweep = model.sweep(query, sizes)?;
+                points = model.sweep(query, sizes)?;
             }
-            Ok(result)
+            Ok((result, points))
         })?;
+        if self.sweep {
+ result.sweep.clone_from(&points);
+ }
         let network_note = Some(report::cluster::network_note(&system.network));
+        if is_a_page {
+            return print(&report::collective::page(&result, &points, network_note, self.output.units));
+        }
         self.output.print(
             || report::collective::document(&result, network_note, self.output.units),
             || json::collective::Collective::from(&result),

@@ -3,6 +3,7 @@
 pub(super) mod effect;
 pub(super) mod flags;
 mod notes;
+mod plot;
 pub mod words;
 
 use super::certainty::footnotes;
@@ -41,6 +42,7 @@ pub fn document(comparison: &Comparison) -> Document {
             )
         }));
     }
+    document.illustrate_answer(plot::times(entries));
     if let Some((entry, forecast)) = fastest_first(entries).first() {
         let (software, flags) = flags_for(workload, forecast);
         document.text(format!("For {software} on {}:", entry.system));

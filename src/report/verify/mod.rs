@@ -4,6 +4,7 @@ mod causes;
 pub(super) mod findings;
 mod monitoring;
 mod peers;
+mod plot;
 mod sweep;
 pub(super) mod words;
 
@@ -36,6 +37,7 @@ pub fn document(verification: &Verification, units: Units) -> Document {
     );
     document.items(verification.warnings.iter().map(findings::warning_item));
     document.items(verification.settings.iter().map(findings::setting_item));
+    document.illustration(plot::runs(groups, units));
     document.table(results(groups, units));
     document.items(findings::unjudged_items(&verification.unjudged));
     super::unreadable::add(&mut document, &verification.unreadable);

@@ -43,6 +43,7 @@ pub fn document(verification: &Verification, units: Units) -> Document {
         &merged[..merged.len().min(MOST_ROWS)],
         units,
     ));
+    document.illustration(super::plot::runs(&verification.groups, units));
     if merged.len() > MOST_ROWS {
         document.aside(format!(
             "And {}, which --json lists.",
