@@ -1,10 +1,10 @@
 //! A collective: what to expect, each algorithm, and the ceiling with its cut.
 
-use super::{Units, page};
-use super::plot::{self, BySize, Sample, Scale};
 use super::certainty::{footnotes, qualified};
 use super::document::{Column, Document, Table};
+use super::plot::{self, BySize, Sample, Scale};
 use super::units::marked;
+use super::{Units, page};
 use crate::analysis::figures::collective::{
     Algorithm, Ceiling, Collective, Grouping, Inside, Point, Setting, Side,
 };
@@ -82,7 +82,12 @@ pub fn document(result: &Collective, network_note: Option<String>, units: Units)
 }
 
 /// The report with a plot of these points.
-pub fn page(result: &Collective, points: &[Point], network_note: Option<String>, units: Units) -> String {
+pub fn page(
+    result: &Collective,
+    points: &[Point],
+    network_note: Option<String>,
+    units: Units,
+) -> String {
     let sample = |point: &Point| Sample {
         size: point.size,
         healthy: point.busbw,

@@ -12,6 +12,7 @@ pub mod cluster;
 pub mod collective;
 pub mod convert;
 mod csv;
+pub mod decision;
 #[cfg(feature = "cli")]
 pub mod diagnostic;
 pub mod diff;

@@ -49,6 +49,10 @@ impl Analyzer {
         })
     }
 
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
     pub fn system(&self) -> &System {
         &self.system
     }

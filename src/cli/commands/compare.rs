@@ -1,16 +1,16 @@
 //! Commands that hold systems against each other.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::question::{
-    diff,
-    outline::{odd_node, outline},
-    overview::overview,
-};
+use crate::analysis::question::diff;
 use crate::cli::Status;
-use crate::cli::options::{Jobs, Reading};
+use crate::cli::options::Reading;
 use crate::cli::output::{Destination, Output};
+use crate::input::spec::Spec;
+use crate::input::{limits, source};
 use crate::model::{System, named_enum};
 use crate::report::{
     self,
@@ -29,6 +29,7 @@ const MOST_PICTURES: usize = 8;
   topo diff l40s-2-2-4 hgx-a100
   topo diff hgx-a100 --set 'nic*.speed=400Gbps'
   topo diff quote.toml delivered.xml --exit-code
+  topo diff quotes/*.toml --spec rfp.toml --format html -o decision.html
   topo diff fleet/*.xml")]
 pub struct Diff {
     /// Files, built-ins or captures; ratios are over the first
@@ -37,8 +38,9 @@ pub struct Diff {
     /// Exit with 1 if the hardware differs; names and prices do not count
     #[arg(long)]
     exit_code: bool,
-    #[command(flatten)]
-    jobs: Jobs,
+    /// Also hold them against this spec's requirements, and rank them by its jobs
+    #[arg(long, value_name = "FILE")]
+    spec: Option<PathBuf>,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -78,23 +80,24 @@ impl Diff {
             ),
         };
         let mut diff = diff::diff(&systems.iter().collect::<Vec<_>>());
-        diff.jobs = diff::job_rows(&systems, &self.jobs.read()?)?;
+        if let Some(path) = &self.spec {
+            let spec = Spec::read(&source::read(path, limits::FILE_BYTES)?)?;
+            diff.try_spec(&spec, &systems, &labels)?;
+        }
         let units = self.output.units;
         let document = || report::diff::document(&diff, &labels, units);
         if self.output.format() == Some(DiffFormat::Html) {
-            let picture = |(system, name)| Picture {
-                name,
-                outline: outline(system, odd_node(system), &overview(system)),
-                units,
+            let drawn = systems.iter().zip(&labels).take(MOST_PICTURES);
+            let pictures = Vec::from_iter(
+                drawn.map(|(system, name)| Picture::of(system, name.clone(), units)),
+            );
+            // Before and after an edit, there is nothing to order.
+            let page = if self.spec.is_some() && self.systems.len() > 1 {
+                report::decision::of_quotes(&diff, &labels, &pictures, units)
+            } else {
+                page::comparison(&pictures, document())
             };
-            let pictures: Vec<Picture> = systems
-                .iter()
-                .zip(labels.iter().cloned())
-                .take(MOST_PICTURES)
-                .map(picture)
-                .collect();
-            self.destination
-                .write(&page::comparison(&pictures, document()))?;
+            self.destination.write(&page)?;
         } else {
             let json = || report::json::diff::Diff::new(&diff, &labels);
             self.destination
@@ -107,7 +110,7 @@ impl Diff {
 /// File names without their folders, unless that makes two the same.
 fn labels(names: &[String]) -> Vec<String> {
     let short = |name: &String| {
-        std::path::Path::new(name)
+        Path::new(name)
             .file_name()
             .map_or(name.clone(), |name| name.to_string_lossy().into_owned())
     };

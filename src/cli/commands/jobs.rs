@@ -87,11 +87,16 @@ impl Collective {
             Ok((result, points))
         })?;
         if self.sweep {
- result.sweep.clone_from(&points);
- }
+            result.sweep.clone_from(&points);
+        }
         let network_note = Some(report::cluster::network_note(&system.network));
         if is_a_page {
-            return print(&report::collective::page(&result, &points, network_note, self.output.units));
+            return print(&report::collective::page(
+                &result,
+                &points,
+                network_note,
+                self.output.units,
+            ));
         }
         self.output.print(
             || report::collective::document(&result, network_note, self.output.units),

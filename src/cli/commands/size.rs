@@ -6,15 +6,17 @@ use anyhow::{Context, Result};
 use clap::Args;
 use itertools::Itertools;
 
-use crate::analysis::what_if::size::{self, Candidate, Choices, Design};
+use crate::analysis::question::diff::job_rows;
+use crate::analysis::what_if::size::{self, Candidate, Choices, Design, Sizing};
 use crate::catalog::{builtins, values};
 use crate::cli::Status;
 use crate::cli::options::{Pricing, flag};
-use crate::cli::output::{Destination, Output, warn};
-use crate::cli::progress::with_progress;
+use crate::cli::output::{Destination, Format, Output, print, warn};
+use crate::cli::progress::{with_progress, with_spinner};
 use crate::input::spec::Spec;
 use crate::input::{Error, Loader, limits, source};
 use crate::model::{Key, Value};
+use crate::report::picture::Picture;
 use crate::report::{self, json};
 use crate::units::BadValue;
 
@@ -79,11 +81,29 @@ impl Size {
             (Some(_), None) => warn("no design passes, so no file is written"),
             (None, _) => {}
         }
+        if self.output.format() == Some(Format::Html) {
+            print(&with_spinner(|| self.page(&sizing, &spec))?)?;
+            return Ok(status);
+        }
         self.output.print(
             || report::size::document(&sizing, self.output.units),
             || json::size::Sizing::from(&sizing),
         )?;
         Ok(status)
+    }
+
+    fn page(&self, sizing: &Sizing, spec: &Spec) -> Result<String, Error> {
+        let units = self.output.units;
+        let (mut systems, mut pictures) = (Vec::new(), Vec::new());
+        for design in report::size::explained(sizing) {
+            let system = design.plan.build()?;
+            pictures.push(Picture::of(&system, report::size::title(design), units));
+            systems.push(system);
+        }
+        let jobs = job_rows(&systems, &spec.jobs);
+        Ok(report::decision::of_designs(
+            sizing, &jobs, &pictures, units,
+        ))
     }
 
     fn choices(&self) -> Result<Choices, Error> {

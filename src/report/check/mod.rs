@@ -1,7 +1,7 @@
 //! One line for each requirement: required, found, margin and what limits.
 
 pub mod caveats;
-mod quotes;
+pub(super) mod quotes;
 
 use super::document::{Column, Document, Item, Table, Tone};
 use super::{Units, bom, findings};

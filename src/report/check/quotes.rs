@@ -53,7 +53,7 @@ fn cheapest(check: &Check) -> Option<String> {
     Some(format!("The cheapest that passes: {labels}, at {price}."))
 }
 
-fn table(systems: &[SystemCheck], units: Units) -> Table {
+pub fn table(systems: &[SystemCheck], units: Units) -> Table {
     let columns = systems.iter().map(|system| Column::text(&system.label));
     let mut table = Table::of([Column::text("requirement")].into_iter().chain(columns));
     for row in by_requirement(systems) {

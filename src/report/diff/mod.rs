@@ -26,6 +26,20 @@ struct Labelled<'a> {
 pub fn document(diff: &Diff, labels: &[String], units: Units) -> Document {
     let mut document = Document::default();
     super::job::effect::add_comparison(&mut document, &diff.jobs, labels);
+    if let Some(check) = &diff.check {
+        document
+            .blocks
+            .extend(super::check::document(check, units).blocks);
+    }
+    document
+        .blocks
+        .extend(differences(diff, labels, units).blocks);
+    document
+}
+
+/// Without what a spec adds.
+pub fn differences(diff: &Diff, labels: &[String], units: Units) -> Document {
+    let mut document = Document::default();
     let column = |index: usize| Labelled {
         label: &labels[index],
         system: &diff.systems[index],

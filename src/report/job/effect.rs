@@ -91,7 +91,7 @@ fn ranking(row: &JobRow, labels: &[String]) -> String {
     }
 }
 
-fn cell(answer: &Answer) -> String {
+pub fn cell(answer: &Answer) -> String {
     match (answer.obstacle(), answer) {
         (None, Answer::Forecast(forecast)) => {
             let speed = marked(words::tokens(forecast.tokens), forecast.certainty.assumed);

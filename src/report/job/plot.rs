@@ -36,7 +36,11 @@ fn shares(system: &str, forecast: &Forecast) -> Markup {
         Figures::Train(_) => "step",
         Figures::Serve(_) => "request",
     };
-    let reservation = if forecast.fit.fits { "" } else { ", if it fitted" };
+    let reservation = if forecast.fit.fits {
+        ""
+    } else {
+        ", if it fitted"
+    };
     let plot = Bars {
         title: format!("Where a {span}'s time goes on {system}{reservation}"),
         unit: format!("% of a {span}'s time"),

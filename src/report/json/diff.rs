@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::bound::Bound;
+use super::check::Check;
 use super::job::JobRow;
 use super::{ByMetric, MetricValue, Number};
 use crate::analysis::figures::metrics::MetricId;
@@ -23,6 +24,9 @@ pub struct Diff {
     /// With `--spec`, each of its jobs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     jobs: Vec<JobRow>,
+    /// With a `--spec` that has requirements, what `check` says of the systems.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    check: Option<Check>,
     metrics: ByMetric<MetricRow>,
     changes: Vec<Change>,
     renames: Vec<Rename>,
@@ -103,6 +107,7 @@ impl Diff {
             systems: labels.to_vec(),
             differs: diff.differs(),
             jobs: diff.jobs.iter().map(JobRow::from).collect(),
+            check: diff.check.as_ref().map(Check::from),
             metrics: ByMetric::from_fn(|id| MetricRow::new(id, &diff.systems)),
             changes: Vec::new(),
             renames: Vec::new(),

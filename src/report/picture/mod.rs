@@ -16,7 +16,9 @@ use std::fmt;
 
 use super::Units;
 use super::units::marked;
-use crate::analysis::question::outline::{Block, Bundle, Mark, Outline, Wire};
+use crate::analysis::question::outline::{Block, Bundle, Mark, Outline, Wire, odd_node, outline};
+use crate::analysis::question::overview::overview;
+use crate::model::System;
 
 /// All that every kind of picture needs.
 pub struct Picture {
@@ -26,6 +28,15 @@ pub struct Picture {
 }
 
 impl Picture {
+    /// Of the node that is least like the others.
+    pub fn of(system: &System, name: String, units: Units) -> Self {
+        Self {
+            name,
+            outline: outline(system, odd_node(system), &overview(system)),
+            units,
+        }
+    }
+
     fn title(&self) -> String {
         match &self.outline.node {
             Some((node, count)) => format!("{}: {node}, one of {count} nodes", self.name),

@@ -59,7 +59,10 @@ impl Axis {
         Self {
             ends,
             is_logarithmic: true,
-            ticks: sizes.iter().map(|it| (it.bytes(), it.to_string())).collect(),
+            ticks: sizes
+                .iter()
+                .map(|it| (it.bytes(), it.to_string()))
+                .collect(),
         }
     }
 
@@ -104,6 +107,9 @@ mod tests {
         assert!((decades.share(1.0) - 0.5).abs() < 1e-9);
         assert_eq!(decades.share(0.0), 0.0);
         let sizes = Axis::sizes(Size::from_bytes(8.0), Size::from_bytes(2f64.powi(33)));
-        assert_eq!(labels(&sizes), ["32 B", "1 KiB", "32 KiB", "1 MiB", "32 MiB", "1 GiB"]);
+        assert_eq!(
+            labels(&sizes),
+            ["32 B", "1 KiB", "32 KiB", "1 MiB", "32 MiB", "1 GiB"]
+        );
     }
 }

@@ -36,15 +36,7 @@ impl Bars {
                 p { span { (bar.name) } " " strong { (bar.text) } }
                 (bar.render(&axis))
             }
-            svg.ruler aria-hidden="true" {
-                line.edge x2="100%" {}
-                @for (value, label) in &axis.ticks {
-                    @let x = percent(axis.share(*value));
-                    line.edge x1=(x) x2=(x) y2="4" {}
-                    text x=(x) y="17" text-anchor="middle" { (label) }
-                }
-                text x="50%" y="34" text-anchor="middle" { (self.unit) }
-            }
+            @if drawn().next().is_some() { (self.ruler(&axis)) }
         };
         html! {
             figure.plot.bars {
@@ -56,6 +48,20 @@ impl Bars {
                     @if drawn().any(|bar| bar.range.is_some()) { (key_entry("whisker", "likely range")) }
                 }
                 (scrolling(&self.title, content))
+            }
+        }
+    }
+
+    fn ruler(&self, axis: &Axis) -> Markup {
+        html! {
+            svg.ruler aria-hidden="true" {
+                line.edge x2="100%" {}
+                @for (value, label) in &axis.ticks {
+                    @let x = percent(axis.share(*value));
+                    line.edge x1=(x) x2=(x) y2="4" {}
+                    text x=(x) y="17" text-anchor="middle" { (label) }
+                }
+                text x="50%" y="34" text-anchor="middle" { (self.unit) }
             }
         }
     }

@@ -95,9 +95,8 @@ impl BySize {
     /// A polygon takes no percentages, so it is in a unit square that is stretched.
     fn band(&self, frame: &Frame) -> Markup {
         let line = |rate: fn(&Figure) -> Bandwidth| {
-            let corner = |it: &Sample| {
-                format!("{:.4},{:.4}", frame.x(it.size), frame.y(rate(&it.healthy)))
-            };
+            let corner =
+                |it: &Sample| format!("{:.4},{:.4}", frame.x(it.size), frame.y(rate(&it.healthy)));
             self.samples.iter().map(corner).collect_vec()
         };
         let (upper, lower) = (line(|it| it.high), line(|it| it.low));

@@ -22,9 +22,22 @@ const MOST_EXPLAINED: usize = 6;
 
 pub fn document(sizing: &Sizing, units: Units) -> Document {
     let mut document = Document::default();
+    add_answer(&mut document, sizing);
+    add_reasons(&mut document, sizing, units);
+    document
+}
+
+pub fn explained(sizing: &Sizing) -> &[Design] {
+    &sizing.designs[..sizing.designs.len().min(MOST_EXPLAINED)]
+}
+
+pub fn add_answer(document: &mut Document, sizing: &Sizing) {
     document.lead(verdict(sizing));
     document.table(table(sizing));
-    let explained = &sizing.designs[..sizing.designs.len().min(MOST_EXPLAINED)];
+}
+
+pub fn add_reasons(document: &mut Document, sizing: &Sizing, units: Units) {
+    let explained = explained(sizing);
     for design in explained {
         document.heading(title(design));
         document.items(reasons(design, units));
@@ -39,11 +52,10 @@ pub fn document(sizing: &Sizing, units: Units) -> Document {
     document.aside(footnotes(
         losses.flat_map(|it| [it.own.certainty, it.other.certainty]),
     ));
-    document
 }
 
 /// `13 × dgx-h100`.
-fn title(design: &Design) -> String {
+pub fn title(design: &Design) -> String {
     format!("{} × {}", design.copies, design.system)
 }
 

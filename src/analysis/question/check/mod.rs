@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod checker;
+mod choice;
 mod compile;
 mod compiled;
 mod denial;
@@ -20,6 +21,7 @@ mod unit;
 mod whole_bill;
 
 pub use checker::{Checker, Forecast};
+pub use choice::Choice;
 pub use interval::Bound;
 pub use judgement::{Amount, Doubt, Judgement, Status};
 pub use unit::Unit;
@@ -108,7 +110,7 @@ impl SystemCheck {
         Some(total)
     }
 
-    fn sure_price(&self) -> Option<Money> {
+    pub fn sure_price(&self) -> Option<Money> {
         let price = self.total(MetricId::Price)?;
         match price.reading {
             Reading::Price(amount) if !price.certainty.assumed => Some(amount),

@@ -1,8 +1,12 @@
-//! The jobs of a spec on the systems that are compared.
+//! A spec, above all its jobs, on the systems that are compared.
 
 use std::sync::Arc;
 
+use super::Diff;
 use crate::analysis::jobs::{Answer, Machine};
+use crate::analysis::question::check::check;
+use crate::input::Error;
+use crate::input::spec::Spec;
 use crate::model::System;
 use crate::model::workload::Job;
 use crate::units::BadValue;
@@ -12,6 +16,25 @@ pub struct JobRow {
     pub job: String,
     /// For each system.
     pub answers: Vec<Answer>,
+}
+
+impl Diff {
+    /// Adds the spec's jobs, and its requirements unless it has only jobs.
+    pub fn try_spec(
+        &mut self,
+        spec: &Spec,
+        systems: &[System],
+        labels: &[String],
+    ) -> Result<(), Error> {
+        self.jobs = job_rows(systems, &spec.jobs)?;
+        let has_only_jobs =
+            !spec.jobs.is_empty() && spec.clauses.is_empty() && spec.denied.is_empty();
+        if !has_only_jobs {
+            let labelled = Vec::from_iter(labels.iter().cloned().zip(systems));
+            self.check = Some(check(&labelled, spec)?);
+        }
+        Ok(())
+    }
 }
 
 pub fn job_rows(systems: &[System], jobs: &[Arc<Job>]) -> Result<Vec<JobRow>, BadValue> {

@@ -36,6 +36,7 @@ pub use renames::Rename;
 use sides::Sides;
 use summary::HardwareSummary;
 
+use crate::analysis::question::check::Check;
 use crate::analysis::question::overview::{Overview, overview};
 use crate::analysis::traffic::budget::Budget;
 use crate::model::sameness::{Sameness, sameness};
@@ -45,6 +46,8 @@ use crate::model::{Key, System};
 pub struct Diff {
     /// Empty unless a spec names jobs.
     pub jobs: Vec<JobRow>,
+    /// `None` unless a spec has requirements.
+    pub check: Option<Check>,
     pub systems: Vec<Overview>,
     /// For each system after the first, against the first.
     pub comparisons: Vec<Comparison>,
@@ -141,6 +144,7 @@ pub fn diff(systems: &[&System]) -> Diff {
     let systems = systems.iter().map(|system| overview(system)).collect();
     Diff {
         jobs: Vec::new(),
+        check: None,
         systems,
         comparisons,
         unshown_in_groups: groups::unshown_within(&mut pairs, &groups),

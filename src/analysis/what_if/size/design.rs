@@ -11,7 +11,7 @@ use crate::analysis::figures::metrics::{Metric, MetricId, Metrics};
 use crate::analysis::question::check::{Checker, Outcome, SystemCheck};
 use crate::analysis::traffic::certainty::Certainty;
 use crate::catalog::parts::{self, Part};
-use crate::input::{Change, Error};
+use crate::input::{Change, Error, Plan};
 use crate::model::{Layout, NetworkSummary, Protocol};
 use crate::units::Money;
 
@@ -50,6 +50,8 @@ pub struct Design {
     /// `None` for one copy alone.
     pub network: Option<Network>,
     pub built: NetworkSummary,
+    /// All of it, for further questions.
+    pub plan: Plan,
     /// The candidate has a generated network of its own, which `network` replaces.
     pub replaces_a_network: bool,
     /// Of the nodes and switches; `None` unless all have a price.
@@ -132,6 +134,7 @@ pub fn best(
         changes: outfit.changes.clone(),
         network: found.network.clone(),
         built: system.network.clone(),
+        plan: analyzer.plan().clone(),
         replaces_a_network: options.base.system().network.layout != Layout::Ideal,
         price,
         copy_price: outfit.unit_price,
