@@ -1,6 +1,7 @@
 //! What a system keeps of the fabric dump that it was made from.
 
 use super::fabric::Fabric;
+use super::fabric_shape::Shape;
 use super::refine::FastMap;
 
 #[derive(Debug)]
@@ -12,4 +13,18 @@ pub struct Dumped {
     pub switch_ids: FastMap<String, String>,
     /// Whether `--hosts` said what is inside the hosts.
     pub has_insides: bool,
+}
+
+impl Dumped {
+    /// By its id, the tier of each switch from which a host can be reached.
+    pub fn tiers(&self) -> FastMap<&str, usize> {
+        let mut tiers = FastMap::default();
+        let shapes = Shape::of(&self.fabric).switches;
+        for (switch, shape) in self.fabric.switches.iter().zip(shapes) {
+            if let (Some(id), Some(tier)) = (self.switch_ids.get(&switch.name), shape.tier) {
+                tiers.insert(id.as_str(), tier);
+            }
+        }
+        tiers
+    }
 }

@@ -52,9 +52,17 @@ pub fn of(system: &System, node: NodeId) -> (Vec<Block>, BlockIndex) {
     let inside = system.kind_of(node);
     let parents = tree::parents(inside);
     let bundles = tree::bundles(inside, &parents);
+    // The names in a dump need not tell tiers, but its cables do.
+    let dumped_tiers = system
+        .dumped
+        .as_ref()
+        .map(|it| it.tiers())
+        .unwrap_or_default();
+    let dumped_tier = |index: usize| dumped_tiers.get(system.switches[index].id.as_str());
     let tiers = group_by(0..system.switches.len(), |&index| {
         let switch = &system.switches[index];
-        (switch.kind(), names::stem_and_number(&switch.id).0)
+        let stem = names::stem_and_number(&switch.id).0;
+        (switch.kind(), dumped_tier(index).ok_or(stem))
     });
     let index = BlockIndex {
         inside: number_groups(&bundles, 0),
@@ -77,10 +85,15 @@ pub fn of(system: &System, node: NodeId) -> (Vec<Block>, BlockIndex) {
             .iter()
             .map(|&index| End::Switch(index as u32))
             .collect();
-        blocks.push(Block {
-            is_outside: true,
-            ..Block::of(system, &switches)
-        });
+        let mut block = Block::of(system, &switches);
+        block.is_outside = true;
+        if let Some(number) = dumped_tier(tier[0])
+            && names::ranges(&block.members).len() > 1
+        {
+            block.name = format!("tier {number}");
+            block.detail = format!("{} switches", tier.len());
+        }
+        blocks.push(block);
     }
     (blocks, index)
 }
