@@ -100,7 +100,7 @@ fn add_cost(document: &mut Document, offers: &[Offer]) {
         return;
     }
     document.illustration(bars::prices(offers));
-    document.aside("Cables and optics between nodes are not in a price; `topo bom` adds them.");
+    document.aside("A price is that of the nodes and switches; `topo bom` adds cables and optics.");
 }
 
 fn add_pictures(document: &mut Document, heading: &str, pictures: &[Picture]) {
