@@ -75,7 +75,8 @@
       this.figure = figure;
       /** @type {Details} */
       this.details = JSON.parse(figure.dataset.details ?? "");
-      [this.floor, this.panel] = findAll(figure, ".floor, .details");
+      this.floor = findAll(figure, ".floor")[0];
+      this.panel = findAll(figure, ".details")[0];
       this.search = /** @type {HTMLInputElement} */ (figure.querySelector("input"));
       this.pictures = findAll(document, "[data-drawn]");
       this.tiles = findAll(figure, ".tile");
