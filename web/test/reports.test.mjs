@@ -106,6 +106,12 @@ test("a cluster shows its faults, and a host leads to the picture of its kind", 
   assert.equal(await page.locator("[data-drawn]:visible .scroll:focus").count(), 1);
 });
 
+test("a warning about every node leaves the odd one to stand out", async (t) => {
+  const page = await openReport(t, ["show", "hgx-a100", "--nodes", "6", "--set", "n*/nic*.speed=400Gbps", "--fail", "n4/gpu0"]);
+  assert.ok((await page.locator(".items .doubtful").count()) > 0);
+  assert.deepEqual(await titles(page, ".tile.bad, .tile.doubtful"), ["n4"]);
+});
+
 test("a map works by keyboard", async (t) => {
   const page = await openReport(t, PAGES["a rack"], { viewport: NARROW });
   await page.getByRole("searchbox").focus();

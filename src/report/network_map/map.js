@@ -137,7 +137,8 @@
 
     /** @param {HTMLElement} tile */
     goTo(tile) {
-      this.pick(tile);
+      // By a click, so that whatever listens for clicks learns of it too.
+      if (tile !== this.picked) tile.click();
       tile.focus({ preventScroll: true });
       tile.scrollIntoView({ block: "nearest" });
     }

@@ -78,12 +78,13 @@ impl Axis {
     }
 }
 
-/// `0.01`, `250`, `20k`, `1.5M`.
+/// `1e-5`, `0.01`, `250`, `20k`, `1.5M`.
 fn short(value: f64) -> String {
     match value {
         1e9.. => format!("{}G", significant(value / 1e9, 3)),
         1e6.. => format!("{}M", significant(value / 1e6, 3)),
         1e3.. => format!("{}k", significant(value / 1e3, 3)),
+        _ if value > 0.0 && value < 0.0005 => format!("{value:.0e}"),
         _ => significant(value, 3),
     }
 }
@@ -106,6 +107,10 @@ mod tests {
         assert_eq!(labels(&decades), ["100", "10", "1", "0.1", "0.01"]);
         assert!((decades.share(1.0) - 0.5).abs() < 1e-9);
         assert_eq!(decades.share(0.0), 0.0);
+        assert_eq!(
+            labels(&Axis::decades(3e-5, 5e-4)),
+            ["0.001", "1e-4", "1e-5"]
+        );
         let sizes = Axis::sizes(Size::from_bytes(8.0), Size::from_bytes(2f64.powi(33)));
         assert_eq!(
             labels(&sizes),

@@ -9,7 +9,7 @@ pub use arrangement::{Arrangement, Group};
 pub use of_dump::of_dump;
 pub use of_system::of_system;
 
-use crate::analysis::rules::{Finding, Level};
+use crate::analysis::rules::{Finding, Level, Subject};
 use crate::model::NodeId;
 use crate::model::refine::FastMap;
 
@@ -18,7 +18,7 @@ use crate::model::refine::FastMap;
 pub struct NetworkMap {
     pub members: Vec<Member>,
     pub cables: Vec<Cables>,
-    /// The errors and warnings that no waiver covers.
+    /// Those that are marked.
     pub findings: Vec<Finding>,
     /// The survey of its dump found none, so no leaf is called a rail's.
     lacks_rails: bool,
@@ -149,8 +149,13 @@ impl NetworkMap {
                 }
             }
         }
+        let hosts = self
+            .members
+            .iter()
+            .filter(|it| it.role == Role::Host)
+            .count();
         for finding in findings {
-            if finding.rule.level == Level::Note || finding.waived.is_some() {
+            if !deserves_a_mark(finding, hosts) {
                 continue;
             }
             let number = self.findings.len();
@@ -171,6 +176,17 @@ impl NetworkMap {
     pub fn level_of(&self, unit: &Unit) -> Option<Level> {
         let findings = unit.findings.iter().map(|&it| &self.findings[it]);
         findings.map(|finding| finding.rule.level).min()
+    }
+}
+
+/// A warning about the inside of most nodes is one about their design, and would hide the odd ones.
+fn deserves_a_mark(finding: &Finding, hosts: usize) -> bool {
+    let is_in_most_nodes = |subject: &Subject| subject.nodes.len() * 2 > hosts;
+    match finding.rule.level {
+        _ if finding.waived.is_some() => false,
+        Level::Error => true,
+        Level::Warning => !finding.subjects.iter().all(is_in_most_nodes),
+        Level::Note => false,
     }
 }
 
