@@ -8,6 +8,7 @@ mod fit;
 mod gpu_model;
 mod hypotheses;
 mod judge;
+mod models;
 mod monitoring;
 mod peers;
 mod predict;

@@ -7,6 +7,7 @@ use std::slice;
 use std::sync::Arc;
 
 use super::judge::{Judged, Verdict};
+use super::models::Models;
 use super::task::{Collective, Members, Task};
 use crate::analysis::figures::analyzer::Analyzer;
 use crate::analysis::figures::collective::CollectiveModel;
@@ -120,6 +121,7 @@ pub fn find(analyzer: &Analyzer, log: &Log, results: &[Judged]) -> Result<Vec<Fi
     );
     findings.extend(inside::denied_peer_access(log, results));
     let mut figures = Figures::of(results);
+    let models = Models::new(analyzer);
     for job in &log.jobs {
         if let Some(alone) = &job.alone {
             let evidence = Evidence::RanksAlone {
@@ -129,7 +131,7 @@ pub fn find(analyzer: &Analyzer, log: &Log, results: &[Judged]) -> Result<Vec<Fi
             findings.push(Finding::new(evidence, &alone.line));
         }
         if !job.hosts.is_empty() || !job.settings.all().is_empty() {
-            findings.extend(of_job(analyzer, job, &mut figures)?);
+            findings.extend(of_job(analyzer.system(), &models, job, &mut figures)?);
         }
     }
     Ok(merged(findings))
@@ -163,14 +165,14 @@ impl<'r, 'm> Figures<'r, 'm> {
 }
 
 fn of_job(
-    analyzer: &Analyzer,
+    system: &System,
+    models: &Models,
     job: &Arc<Job>,
     figures: &mut Figures,
 ) -> Result<Vec<Finding>, BadValue> {
     let own = figures.by_job.get(&Arc::as_ptr(job)).copied();
-    let system = analyzer.system();
     let members = Members::of(system, job)?;
-    let Some(model) = analyzer.collective_model(members.gpus.clone()) else {
+    let Some(model) = models.of(&members.gpus) else {
         return Ok(Vec::new());
     };
     let node = members.first_node();
@@ -186,7 +188,7 @@ fn of_job(
             .collect(),
         router: Router::new(&graph),
         members,
-        model,
+        model: &model,
     };
     let mut findings = network::find(&scene);
     findings.extend(inside::host_staging(&scene));
@@ -214,7 +216,7 @@ struct Scene<'a> {
     /// The job printed a figure, and a healthy one.
     is_healthy: bool,
     members: Members,
-    model: CollectiveModel<'a>,
+    model: &'a CollectiveModel<'a>,
     router: Router<'a>,
     /// The job's GPUs in the first node.
     gpus: Vec<DeviceId>,

@@ -28,8 +28,8 @@ impl Predictor<'_> {
     ) -> Result<Prediction, BadValue> {
         let (system, members) = (self.analyzer.system(), &task.members);
         let model = self
-            .analyzer
-            .collective_model(members.gpus.clone())
+            .models
+            .of(&members.gpus)
             .ok_or_else(|| BadValue::new("a collective needs at least two GPUs"))?;
         let mut prediction = Prediction::unknown(Subject::Ranks(members.count), Convention::Busbw);
         prediction.ceiling = model.ceiling(task.operation).map(|ceiling| ceiling.busbw);
@@ -79,7 +79,7 @@ impl Predictor<'_> {
         let Task::Collective(task) = &measurement.test else {
             return None;
         };
-        let model = self.analyzer.collective_model(task.members.gpus.clone())?;
+        let model = self.models.of(&task.members.gpus)?;
         let mut algorithms = allowed(&model, task);
         for (_, rate) in &mut algorithms {
             rate.figure = self.beside_other_groups(&model, &task.members, rate.figure);

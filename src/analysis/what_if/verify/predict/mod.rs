@@ -8,6 +8,7 @@ mod view;
 
 pub use view::View;
 
+use super::models::Models;
 use super::prediction::{Convention, Prediction, SoftwareCause, Subject};
 use super::task::Task;
 use crate::analysis::figures::analyzer::Analyzer;
@@ -18,6 +19,7 @@ use crate::units::{BadValue, Bandwidth, Direction};
 
 pub struct Predictor<'a> {
     analyzer: &'a Analyzer,
+    models: Models<'a>,
     view: &'a View,
     router: Router<'a>,
     software_cause: Option<SoftwareCause>,
@@ -31,6 +33,7 @@ impl<'a> Predictor<'a> {
     ) -> Self {
         Self {
             analyzer,
+            models: Models::new(analyzer),
             view,
             router: Router::new(&view.graph),
             software_cause,
