@@ -233,3 +233,25 @@ fn a_denied_rule_is_unknown_where_the_dump_hides_what_it_looks_for() {
         "{report}"
     );
 }
+
+/// With one adapter of a storage host, and one that names no host.
+fn with_strangers() -> String {
+    let mut cables = rails();
+    for (port, adapter) in [(9, "store1 mlx5_0"), (10, "localhost mlx5_0")] {
+        cables.push(("leaf-a0".into(), port, adapter.into(), 1, "4x HDR"));
+    }
+    dump(&cables)
+}
+
+#[test]
+fn a_service_host_is_not_the_odd_one_among_gpu_hosts() {
+    let run = topo_with("check - --deny warnings", &with_strangers());
+    assert_eq!(run.status, 0, "{}", run.out);
+}
+
+#[test]
+fn slurm_gets_no_guid_for_a_node() {
+    let file = topo_with("export - --format slurm", &with_strangers()).ok();
+    assert!(file.contains("store1") && !file.contains("0x"), "{file}");
+    assert!(file.contains("# Left out: 1 machine "), "{file}");
+}

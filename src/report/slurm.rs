@@ -1,7 +1,9 @@
 //! A cluster as Slurm's `topology.conf`.
 
 use crate::analysis::question::neighbours::Neighbours;
+use crate::model::refine::FastSet;
 use crate::model::{NodeId, System};
+use crate::units::number::counted;
 use crate::units::{BadValue, names};
 
 pub fn topology_conf(system: &System) -> Result<String, BadValue> {
@@ -9,18 +11,41 @@ pub fn topology_conf(system: &System) -> Result<String, BadValue> {
         let error = BadValue::new("a topology.conf describes a cluster, and this is one machine");
         return Err(error.help("give a fabric dump or a cluster file, or add --nodes N"));
     }
-    let neighbours = Neighbours::of(system);
+    let mut neighbours = Neighbours::of(system);
+    let unknown = unknown_to_slurm(system);
+    neighbours.leave_out(&unknown);
+    if neighbours.pods.is_empty() {
+        let error = BadValue::new("no host has a name that Slurm could know");
+        return Err(error.help("set the adapters' node descriptions, and dump the fabric again"));
+    }
     let hosts = |nodes: &[NodeId]| {
         names::host_list(&Vec::from_iter(
             nodes.iter().map(|&node| system.host_name(node)),
         ))
     };
-    let lines = if neighbours.racks.is_empty() {
+    let mut lines = if neighbours.racks.is_empty() {
         tree(&neighbours, &hosts)
     } else {
         blocks(&neighbours, &hosts)
     };
+    if !unknown.is_empty() {
+        let machines = counted(unknown.len(), "machine");
+        lines.push(format!(
+            "# Left out: {machines} without a host name in the dump."
+        ));
+    }
     Ok(lines.join("\n") + "\n")
+}
+
+/// Adapters that go by their GUIDs, and hosts whose descriptions would break the file.
+fn unknown_to_slurm(system: &System) -> FastSet<NodeId> {
+    let Some(dumped) = &system.dumped else {
+        return FastSet::default();
+    };
+    let hosts = dumped.fabric.hosts.iter().map(|host| &host.name);
+    let known = FastSet::from_iter(hosts.filter(|name| names::is_plain_host(name)));
+    let is_unknown = |&node: &NodeId| !known.contains(&system.host_name(node));
+    system.node_ids().filter(is_unknown).collect()
 }
 
 type HostList<'a> = &'a dyn Fn(&[NodeId]) -> String;

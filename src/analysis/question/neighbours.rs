@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::analysis::traffic::gpu_set::GpuSet;
-use crate::model::refine::group_by;
+use crate::model::refine::{FastSet, group_by};
 use crate::model::{End, Kind, LinkLayer, NodeId, System};
 
 /// Indices of switches outside the nodes.
@@ -56,6 +56,17 @@ impl Neighbours {
             racks,
             leaves,
         }
+    }
+
+    /// And the groups that hold no others.
+    pub fn leave_out(&mut self, nodes: &FastSet<NodeId>) {
+        for groups in self.pods.iter_mut().chain([&mut self.racks]) {
+            for group in groups.iter_mut() {
+                group.retain(|node| !nodes.contains(node));
+            }
+            groups.retain(|group| !group.is_empty());
+        }
+        self.pods.retain(|pod| !pod.is_empty());
     }
 
     /// The switches that these nodes are cabled to.

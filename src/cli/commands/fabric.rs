@@ -83,10 +83,7 @@ fn with_warnings(survey: &Survey, render: fn(&Survey) -> String) -> String {
 
 /// A host chooses its own description, so one that a shell or Slurm would read as more is left out.
 fn host_list(survey: &Survey) -> String {
-    let is_plain = |name: &&str| {
-        let mut characters = name.chars();
-        !name.starts_with('-') && characters.all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-    };
+    let is_plain = |name: &&str| names::is_plain_host(name);
     let (hosts, odd): (Vec<_>, Vec<_>) = survey.faulty_hosts().into_iter().partition(is_plain);
     for name in odd {
         warn(&format!(

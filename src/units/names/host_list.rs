@@ -7,7 +7,13 @@ pub fn host_list<S: AsRef<str>>(names: &[S]) -> String {
     padded_ranges(names).join(",")
 }
 
-/// The same, as a range for each stem.
+/// Whether neither Slurm nor a shell would read it as more than a name.
+pub fn is_plain_host(name: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    !name.starts_with('-') && name.chars().all(is_plain)
+}
+
+/// The ranges of a host list, one for each stem.
 pub fn padded_ranges<S: AsRef<str>>(names: &[S]) -> Vec<String> {
     let parts = Vec::from_iter(names.iter().map(|name| stem_and_digits(name.as_ref())));
     let alike = parts.chunk_by(|a, b| a.0 == b.0 && !a.1.is_empty() && !b.1.is_empty());

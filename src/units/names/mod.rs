@@ -8,7 +8,7 @@ mod pattern;
 
 use itertools::Itertools;
 
-pub use host_list::{host_list, padded_ranges};
+pub use host_list::{host_list, is_plain_host, padded_ranges};
 pub use hosts::{expand_host_list, host_order, sorted_host_list};
 pub use natural::natural_order;
 pub use nearest::nearest;

@@ -34,6 +34,11 @@ pub const RULE: Rule = Rule {
 };
 
 fn check_cluster(cluster: &Cluster) -> Vec<ClusterHit> {
+    // Hosts that are only their adapters all look alike, storage and GPU hosts too.
+    let dumped = cluster.system.dumped.as_ref();
+    if dumped.is_some_and(|it| !it.has_insides) {
+        return Vec::new();
+    }
     let header = &cluster.system.header;
     let insides: Vec<Inside> = cluster
         .kinds()
@@ -43,7 +48,7 @@ fn check_cluster(cluster: &Cluster) -> Vec<ClusterHit> {
     let mut hits = devices::check(cluster, &insides, &groups);
     hits.extend(nodes::check(cluster, &groups));
     // The rules for a dump say the same of its cables, and name the ports.
-    if cluster.system.dumped.is_none() {
+    if dumped.is_none() {
         hits.extend(cables::check(cluster));
         hits.extend(trunks::check(cluster));
     }
