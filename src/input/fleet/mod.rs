@@ -76,7 +76,8 @@ impl Gathered {
             }
         }
         let all_are_captures = pieces.iter().all(|piece| !piece.formats.is_empty());
-        if !(batch.is_surely_one_host && all_are_captures) && !complement(&pieces) {
+        let are_of_one_host = (batch.is_surely_one_host && all_are_captures) || complement(&pieces);
+        if !are_of_one_host {
             for piece in pieces {
                 gathered.add_machine(&[piece], hints);
             }
