@@ -107,3 +107,30 @@ fn a_spec_keeps_its_verdicts() {
     assert_eq!(topo(line).status, 1);
     topo(&format!("{line} --remove nvme2")).ok();
 }
+
+#[test]
+fn a_spec_keeps_its_jobs() {
+    let report = json("check dgx-h100 --spec tests/format_1/workloads.toml");
+    assert_eq!(statuses(&report), ["pass"; 4]);
+}
+
+#[test]
+fn a_price_list_keeps_its_prices() {
+    let cluster = "dgx-h100 --nodes 2 --set network.layout=fat-tree --set network.switch=qm9700";
+    let report = json(&format!(
+        "analyze {cluster} --prices tests/format_1/prices.toml"
+    ));
+    assert_near(&report, "metrics.price.value", 530_000.0);
+    assert_eq!(report["currency"], "EUR");
+}
+
+#[test]
+fn an_imported_fabric_keeps_its_cables() {
+    let report = json("analyze tests/format_1/fabric.toml");
+    assert_near(&report, "metrics.total_gpu_count.value", 32.0);
+    // One host's cable runs at half its width.
+    assert_near(&report, "metrics.node_to_node.one_way.nominal", 12.5);
+    let bare = json("analyze tests/format_1/fabric-without-hosts.toml");
+    assert_near(&bare, "metrics.node_count.value", 4.0);
+    assert_near(&bare, "metrics.switch_count.value", 3.0);
+}
