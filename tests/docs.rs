@@ -5,7 +5,7 @@ mod common;
 use std::fs;
 use std::path::PathBuf;
 
-use common::{assert_current, file, json, topo};
+use common::{assert_current, commands_in, file, json, topo};
 use serde_json::Value;
 
 fn pages() -> Vec<PathBuf> {
@@ -64,18 +64,11 @@ fn the_picture_is_current() {
 #[test]
 fn the_page_of_commands_is_the_help() {
     let help = topo("--help").ok();
-    let listed = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let names = listed
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next());
+    let names = commands_in(&help);
     let mut page = format!("{GENERATED}# Commands\n\n```text\n{help}```\n");
     // Flags that many commands share stand once, under the first that has them.
     let mut shown = std::collections::HashMap::new();
-    for name in names.filter(|&name| name != "help") {
+    for name in names {
         let help = topo(&format!("{name} -h")).ok();
         assert!(help.contains("Examples:"), "{name} has no example");
         let mut section = |text: &str| {

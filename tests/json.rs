@@ -79,14 +79,8 @@ fn command_of(line: &str) -> &str {
 #[test]
 fn every_command_that_prints_json_is_recorded() {
     let help = topo("--help").ok();
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines();
     let mut with_json = 0;
-    for row in listed.take_while(|row| !row.is_empty()) {
-        // A description may go on in a second row.
-        if row.starts_with("   ") {
-            continue;
-        }
-        let name = command_of(row.trim_start());
+    for name in commands_in(&help) {
         let flags = topo(&format!("help {name}")).ok();
         if flags
             .lines()

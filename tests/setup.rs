@@ -73,3 +73,9 @@ fn a_file_alone_gets_the_command_that_its_content_calls_for() {
         assert!(message.contains(example), "{message}");
     }
 }
+
+#[test]
+fn several_ports_in_a_rate_are_named_as_the_cause() {
+    let message = topo("convert 2x200G").refused();
+    assert!(message.contains("write `200G`"), "{message}");
+}

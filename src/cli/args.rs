@@ -1,13 +1,13 @@
 //! The list of commands.
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::commands::{
     bom, compare, draw, exchange, explore, fabric, fleet, improve, jobs, judge, reference, setup,
     size, workloads,
 };
-use super::{Status, bare_file};
+use super::{Status, bare_file, help};
 
 const FIRST_STEPS: &str = "\
 Try first:
@@ -19,6 +19,9 @@ Try first:
 
 /// Finds the bottleneck of a GPU server or cluster, and the bandwidth to expect.
 #[derive(Debug, Parser)]
+#[command(
+    override_usage = "topo COMMAND …\n       topo FILE     analyzes a topology or a capture, or checks the cables of a fabric dump"
+)]
 #[command(name = "topo", version, after_help = FIRST_STEPS, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
@@ -76,16 +79,21 @@ commands! {
 impl Cli {
     pub fn of_this_process() -> Result<Self> {
         let is_command = |word: &str| word == "help" || Command::has_subcommand(word);
-        Ok(Self::parse_from(bare_file::with_its_command(
-            std::env::args_os().collect(),
-            is_command,
-        )?))
+        let words = bare_file::with_its_command(std::env::args_os().collect(), is_command)?;
+        Ok(Self::from_arg_matches(
+            &help::grouped(Self::command()).get_matches_from(words),
+        )?)
     }
 
     pub fn run(self) -> Result<Status> {
         match self.command {
             Some(command) => command.run(),
-            None => super::output::print(&Self::command().render_help().ansi().to_string()),
+            None => super::output::print(
+                &help::grouped(Self::command())
+                    .render_help()
+                    .ansi()
+                    .to_string(),
+            ),
         }
     }
 }

@@ -6,6 +6,7 @@ mod bare_file;
 mod browser;
 mod choices;
 mod commands;
+mod help;
 mod logs;
 mod options;
 mod output;

@@ -99,6 +99,17 @@ impl Rate {
 }
 
 fn unclear_unit(text: &str, number: f64, unit: &str) -> BadValue {
+    if let Some(of_a_port) = unit.strip_prefix(['x', 'X', '×']).map(str::trim)
+        && of_a_port.starts_with(|c: char| c.is_ascii_digit())
+    {
+        let error = BadValue::new(format!(
+            "`{}` is several ports, and a rate is that of one",
+            text.trim()
+        ));
+        return error.help(format!(
+            "write `{of_a_port}`; a NIC gives their number as `ports`, and a link as `count`"
+        ));
+    }
     let unit = unit.to_lowercase();
     let problem = if unit.is_empty() {
         "has no unit"

@@ -169,3 +169,11 @@ pub fn assert_current(path: &std::path::Path, current: &str) {
         path.display()
     );
 }
+
+/// The commands that `topo --help` lists.
+pub fn commands_in(help: &str) -> impl Iterator<Item = &str> {
+    let (groups, _) = help.split_once("\nOptions:").unwrap();
+    let rows = groups.lines().filter_map(|line| line.strip_prefix("  "));
+    rows.filter_map(|row| row.split(' ').next())
+        .filter(|name| !name.is_empty())
+}
