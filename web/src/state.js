@@ -1,0 +1,70 @@
+// What the user has chosen, and the flags that say so.
+"use strict";
+/* global byId, QUESTIONS */
+/* exported SYSTEM_KINDS, state, chooseSystem, chooseQuestion, systemKind, namesOf, freeName, hostFlags, copies */
+/* exported changeFlags */
+
+const SYSTEM_KINDS = ["topology", "capture", "dump", "unknown"];
+
+const state = {
+  /** @type {Map<string, UserFile>} */
+  files: new Map(),
+  /** The file in the editor; empty for one that is yet to be pasted. */
+  editing: "",
+  system: "dgx-h100",
+  hosts: "",
+  /** @type {Edit[]} */
+  edits: [],
+  question: QUESTIONS[0],
+  /** @type {Part | null} */
+  part: null,
+  page: "",
+  /** @type {{system: string[], model: string[]}} */
+  builtIn: { system: [], model: [] },
+};
+
+const nodesField = byId("nodes", HTMLInputElement);
+
+/** @param {string} name */
+function chooseSystem(name) {
+  state.system = name;
+  state.edits = [];
+  nodesField.value = "1";
+}
+
+/** @param {string} command */
+function chooseQuestion(command) {
+  state.question = QUESTIONS.find((question) => question.command === command) ?? state.question;
+}
+
+function systemKind() {
+  return state.files.get(state.system)?.kind;
+}
+
+/** @param {string} kind */
+function namesOf(kind) {
+  const kinds = kind === "system" ? SYSTEM_KINDS : [kind];
+  const own = [...state.files].filter(([, file]) => kinds.includes(file.kind)).map(([name]) => name);
+  return kind === "system" || kind === "model" ? [...own, ...state.builtIn[kind]] : own;
+}
+
+/** @param {string} wanted */
+function freeName(wanted) {
+  let name = wanted;
+  for (let number = 2; state.files.has(name); number++) name = wanted.replace(/(\.\w+)?$/, `-${number}$1`);
+  return name;
+}
+
+function hostFlags() {
+  return systemKind() === "dump" && state.hosts ? ["--hosts", state.hosts] : [];
+}
+
+function copies() {
+  return Number(nodesField.value) > 1 ? nodesField.value : null;
+}
+
+function changeFlags() {
+  const count = copies();
+  const edits = state.edits.flatMap(({ flag, value }) => [flag, value]);
+  return [...hostFlags(), ...(count ? ["--nodes", count] : []), ...edits];
+}
