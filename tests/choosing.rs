@@ -248,6 +248,8 @@ fn a_diff_leads_with_what_decides() {
         "",
         &["l40s-2-2-8 has no scale-up fabric"],
     );
+    let against_a_lone_gpu = common::topo("diff gh200 gb200-tray").ok();
+    assert!(!against_a_lone_gpu.contains("links give"));
     assert_says(
         "diff dgx-b200 gb200-nvl72",
         "",

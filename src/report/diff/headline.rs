@@ -68,7 +68,9 @@ fn scale_up(first: Labelled, other: Labelled, units: Units) -> Option<String> {
             && !lacks_a_fabric(with)
             && sure(without, MetricId::GpuToGpu).is_some()
         {
-            let total = units.rate(sure(with, MetricId::ScaleUp)?);
+            // A lone GPU has no such links either.
+            let total = sure(with, MetricId::ScaleUp).filter(|rate| rate.gb_per_s() > 0.0)?;
+            let total = units.rate(total);
             return Some(format!(
                 "{} has no scale-up fabric; in {} a GPU's links give {total} one-way.",
                 without.label, with.label
