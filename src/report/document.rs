@@ -1,5 +1,7 @@
 //! The layout that all formats for people share. Its strings are plain text.
 
+use std::iter::once;
+
 use maud::Markup;
 
 /// The columns of a terminal that a report fills.
@@ -68,7 +70,32 @@ impl Item {
 #[derive(Debug, Clone, Default)]
 pub struct Table {
     pub columns: Vec<Column>,
-    pub rows: Vec<Vec<String>>,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Cell {
+    pub text: String,
+    /// Of a verdict that should catch the eye.
+    pub tone: Option<Tone>,
+}
+
+impl Cell {
+    pub fn toned(text: impl Into<String>, tone: Tone) -> Self {
+        Self {
+            text: text.into(),
+            tone: Some(tone),
+        }
+    }
+}
+
+impl<T: Into<String>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        Self {
+            text: text.into(),
+            tone: None,
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -107,20 +134,24 @@ impl Table {
         }
     }
 
-    pub fn row(&mut self, cells: impl IntoIterator<Item = impl Into<String>>) {
+    pub fn row(&mut self, cells: impl IntoIterator<Item = impl Into<Cell>>) {
         self.rows.push(cells.into_iter().map(Into::into).collect());
+    }
+
+    pub fn row_with_verdict(&mut self, verdict: Cell, rest: impl IntoIterator<Item = String>) {
+        self.row(once(verdict).chain(rest.into_iter().map(Cell::from)));
     }
 
     /// Adds a column on the right, with a cell for each row that there is.
     pub fn column(&mut self, column: Column, cells: impl IntoIterator<Item = String>) {
         self.columns.push(column);
         for (row, cell) in self.rows.iter_mut().zip(cells) {
-            row.push(cell);
+            row.push(cell.into());
         }
     }
 
     pub fn without_empty_columns(self) -> Self {
-        let has_text = |&column: &usize| self.rows.iter().any(|row| !row[column].is_empty());
+        let has_text = |&column: &usize| self.rows.iter().any(|row| !row[column].text.is_empty());
         let columns: Vec<usize> = (0..self.columns.len()).filter(has_text).collect();
         self.with_columns(&columns)
     }

@@ -44,7 +44,7 @@ fn render_table(table: &Table) -> String {
         table.columns.iter().map(alignment).join(" | "),
     ];
     for row in &table.rows {
-        lines.push(row.iter().map(|cell| escaped(cell)).join(" | "));
+        lines.push(row.iter().map(|cell| escaped(&cell.text)).join(" | "));
     }
     lines.iter().map(|line| format!("| {line} |\n")).collect()
 }

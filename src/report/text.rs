@@ -1,5 +1,7 @@
 //! A document for a terminal. Colour codes are stripped on the way out where it is none.
 
+use std::collections::HashMap;
+
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement};
 use itertools::Itertools;
@@ -125,7 +127,10 @@ fn panels(table: &Table) -> Vec<Table> {
 
 fn column_width(table: &Table, column: usize) -> usize {
     let title = display_width(&table.columns[column].title);
-    let cells = table.rows.iter().map(|row| display_width(&row[column]));
+    let cells = table
+        .rows
+        .iter()
+        .map(|row| display_width(&row[column].text));
     cells.fold(title, usize::max) + CELL_PADDING
 }
 
@@ -134,8 +139,10 @@ fn render_table(table: &Table) -> String {
     grid.load_style(comfy_table::presets::NOTHING)
         .set_content_arrangement(ContentArrangement::Dynamic)
         .set_width(WIDTH as u16)
-        .set_header(table.columns.iter().map(|column| &column.title))
-        .add_rows(&table.rows);
+        .set_header(table.columns.iter().map(|column| &column.title));
+    for row in &table.rows {
+        grid.add_row(row.iter().map(|cell| &cell.text));
+    }
     for (drawn, column) in grid.column_iter_mut().zip(&table.columns) {
         if column.is_numeric {
             drawn.set_cell_alignment(CellAlignment::Right);
@@ -144,12 +151,14 @@ fn render_table(table: &Table) -> String {
             }
         }
     }
+    let styles = styles_by_first_word(table);
     let mut out = String::new();
     for (index, line) in grid.lines().enumerate() {
         let style = if index == 0 {
             BOLD
         } else {
-            style_of_line(&line)
+            let first_word = line.split_whitespace().next().unwrap_or_default();
+            styles.get(first_word).copied().unwrap_or(PLAIN)
         };
         out += &styled(line.trim_end(), style);
         out.push('\n');
@@ -157,11 +166,11 @@ fn render_table(table: &Table) -> String {
     out
 }
 
-/// A verdict in capitals colours its line.
-fn style_of_line(line: &str) -> Style {
-    match line.split_whitespace().next() {
-        Some("FAIL" | "LOW" | "IMPOSSIBLE") => style_of(Tone::Bad),
-        Some("UNKNOWN" | "INCONCLUSIVE") => style_of(Tone::Doubtful),
-        _ => PLAIN,
-    }
+/// A verdict in the first column colours its line. The grid does not tell which row a line is
+/// of, so the verdict's word has to.
+fn styles_by_first_word(table: &Table) -> HashMap<&str, Style> {
+    let first_cells = table.rows.iter().filter_map(|row| row.first());
+    first_cells
+        .filter_map(|cell| Some((cell.text.as_str(), style_of(cell.tone?))))
+        .collect()
 }

@@ -3,7 +3,7 @@
 pub mod caveats;
 pub(super) mod quotes;
 
-use super::document::{Column, Document, Item, Table, Tone};
+use super::document::{Cell, Column, Document, Item, Table, Tone};
 use super::{Units, bom, findings};
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::question::check::{
@@ -137,27 +137,30 @@ fn table(outcomes: &[Outcome], units: Units) -> Table {
     ]);
     for outcome in outcomes {
         let judgement = &outcome.judgement;
-        table.row([
-            status_in_words(outcome),
+        let texts = [
             requirement(outcome),
             amount(judgement.required.as_ref(), units).replace(' ', NO_BREAK_SPACE),
             amount(judgement.found.as_ref(), units).replace(' ', NO_BREAK_SPACE),
             judgement.margin.map(margin).unwrap_or_default(),
             remark(outcome),
             outcome.clause.source.clone().unwrap_or_default(),
-        ]);
+        ];
+        table.row_with_verdict(status_cell(outcome), texts);
     }
     table.without_empty_columns()
 }
 
 /// In capitals where it fails the check.
-fn status_in_words(outcome: &Outcome) -> String {
-    let status = outcome.status().to_string();
-    if outcome.fails_the_check() {
-        status.to_uppercase()
-    } else {
-        status
+fn status_cell(outcome: &Outcome) -> Cell {
+    let word = outcome.status().to_string();
+    if !outcome.fails_the_check() {
+        return word.into();
     }
+    let tone = match outcome.status() {
+        Status::Unknown => Tone::Doubtful,
+        _ => Tone::Bad,
+    };
+    Cell::toned(word.to_uppercase(), tone)
 }
 
 fn finding(checked: &CheckedFinding, units: Units) -> Item {

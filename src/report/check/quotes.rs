@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{amount, caveats, finding, findings_by_level, remark, requirement, status_in_words};
+use super::{amount, caveats, finding, findings_by_level, remark, requirement, status_cell};
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::question::check::{Check, Outcome, Status, SystemCheck};
 use crate::analysis::rules::Level;
 use crate::model::refine::group_by;
 use crate::report::Units;
 use crate::report::certainty::{footnotes, qualified};
-use crate::report::document::{Column, Document, Item, NO_BREAK, Table, Tone};
+use crate::report::document::{Cell, Column, Document, Item, NO_BREAK, Table, Tone};
 use crate::report::units::money;
 use crate::units::names;
 
@@ -65,19 +65,19 @@ pub fn table(systems: &[SystemCheck], units: Units) -> Table {
         };
         // What is required can depend on the system, as in `host_memory >= 2 * gpu_memory`.
         let varies = !row.iter().flatten().filter_map(required).all_equal();
-        let mut cells = vec![label];
+        let mut cells = vec![Cell::from(label)];
         for outcome in &row {
-            let mut text = outcome.map_or("-".to_owned(), |it| cell(it, units));
+            let mut cell = outcome.map_or("-".into(), |it| cell(it, units));
             if varies && let Some(required) = outcome.as_ref().and_then(required) {
-                text += &format!(" (against {required})");
+                cell.text += &format!(" (against {required})");
             }
-            cells.push(text);
+            cells.push(cell);
         }
         table.row(cells);
     }
-    let mut add_row = |label: &str, cell: &dyn Fn(&SystemCheck) -> String| {
+    let mut add_row = |label: &str, cell: &dyn Fn(&SystemCheck) -> Cell| {
         table.row(
-            [label.to_owned()]
+            [Cell::from(label)]
                 .into_iter()
                 .chain(systems.iter().map(cell)),
         );
@@ -85,12 +85,10 @@ pub fn table(systems: &[SystemCheck], units: Units) -> Table {
     add_row("findings", &findings);
     for (id, label) in TOTALS {
         if systems.iter().any(|system| system.total(id).is_some()) {
-            add_row(label, &|system| total(system, id, units));
+            add_row(label, &|system| total(system, id, units).into());
         }
     }
-    add_row("verdict", &|system| {
-        if system.passed() { "passes" } else { "FAILS" }.to_owned()
-    });
+    add_row("verdict", &passes_or_fails);
     table
 }
 
@@ -112,25 +110,31 @@ fn by_requirement(systems: &[SystemCheck]) -> Vec<Vec<Option<&Outcome>>> {
     rows
 }
 
-fn cell(outcome: &Outcome, units: Units) -> String {
-    let status = status_in_words(outcome);
-    match &outcome.judgement.found {
-        Some(found) => {
-            let found = amount(Some(found), units).replace(' ', &NO_BREAK.to_string());
-            format!("{status} {found}")
-        }
-        None => status,
+fn cell(outcome: &Outcome, units: Units) -> Cell {
+    let mut cell = status_cell(outcome);
+    if let Some(found) = &outcome.judgement.found {
+        let found = amount(Some(found), units).replace(' ', &NO_BREAK.to_string());
+        cell.text += &format!(" {found}");
+    }
+    cell
+}
+
+fn passes_or_fails(system: &SystemCheck) -> Cell {
+    if system.passed() {
+        "passes".into()
+    } else {
+        Cell::toned("FAILS", Tone::Bad)
     }
 }
 
-fn findings(system: &SystemCheck) -> String {
+fn findings(system: &SystemCheck) -> Cell {
     let counts = findings_by_level(&system.findings);
     if system.findings.iter().any(|it| it.fails_the_check) {
-        format!("FAIL {counts}")
+        Cell::toned(format!("FAIL {counts}"), Tone::Bad)
     } else if counts.is_empty() {
-        "none".to_owned()
+        "none".into()
     } else {
-        counts
+        counts.into()
     }
 }
 

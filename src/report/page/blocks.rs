@@ -1,9 +1,10 @@
 //! The blocks of a document as HTML.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 
 use super::scrolling;
-use crate::report::document::{Block, Document, Item, Table, Tone};
+use crate::report::document::{Block, Cell, Column, Document, Item, Table, Tone};
 
 /// A cell with more characters than this is prose, and is wrapped.
 const LONGEST_UNWRAPPED_CELL: usize = 28;
@@ -52,15 +53,18 @@ fn render_code(text: &str) -> Markup {
     scrolling("Lines to copy", html! { pre { (text) } })
 }
 
-fn render_item(item: &Item) -> Markup {
-    let tone = match item.tone {
+fn class_of(tone: Tone) -> &'static str {
+    match tone {
         Tone::Bad => "bad",
         Tone::Doubtful => "doubtful",
         Tone::Good => "good",
         Tone::Neutral => "neutral",
-    };
+    }
+}
+
+fn render_item(item: &Item) -> Markup {
     html! {
-        li class=(tone) {
+        li class=(class_of(item.tone)) {
             strong { (prose(&item.label)) } " " (prose(&item.text))
             @if let Some(code) = &item.code { (render_code(code)) }
         }
@@ -69,7 +73,6 @@ fn render_item(item: &Item) -> Markup {
 
 fn render_table(table: &Table) -> Markup {
     let columns = &table.columns;
-    let is_prose = |cell: &str| cell.chars().count() > LONGEST_UNWRAPPED_CELL;
     let markup = html! {
         table.wide[columns.len() > MOST_COLUMNS_AT_FULL_SIZE] style={"--columns:" (columns.len())} {
             thead {
@@ -82,15 +85,24 @@ fn render_table(table: &Table) -> Markup {
             tbody {
                 @for row in &table.rows {
                     tr {
-                        @for (cell, column) in row.iter().zip(columns) {
-                            td.number[column.is_numeric].prose[is_prose(cell)] { (prose(cell)) }
-                        }
+                        @for (cell, column) in row.iter().zip(columns) { (render_cell(cell, column)) }
                     }
                 }
             }
         }
     };
     scrolling("Table", markup)
+}
+
+fn render_cell(cell: &Cell, column: &Column) -> Markup {
+    let is_prose = cell.text.chars().count() > LONGEST_UNWRAPPED_CELL;
+    let classes = [
+        column.is_numeric.then_some("number"),
+        is_prose.then_some("prose"),
+        cell.tone.map(class_of),
+    ];
+    let classes = classes.iter().flatten().join(" ");
+    html! { td class=[(!classes.is_empty()).then_some(classes)] { (prose(&cell.text)) } }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ pub use file::toml;
 use super::bom::taper;
 use super::certainty::{footnotes, qualified};
 use super::check::{caveats, requirement, sentence};
-use super::document::{Column, Document, Item, Table, Tone};
+use super::document::{Cell, Column, Document, Item, Table, Tone};
 use super::units::money;
 use super::{Units, effect};
 use crate::analysis::figures::metrics::{Metric, MetricId};
@@ -106,13 +106,12 @@ fn table(sizing: &Sizing) -> Table {
     for design in &sizing.designs {
         let power = design.metrics.get(MetricId::WallPower);
         let power = power.map(|power| Units::Bytes.reading(power.reading, None));
-        table.row([
-            if design.check.passed() {
-                "pass"
-            } else {
-                "MISS"
-            }
-            .to_owned(),
+        let verdict = if design.check.passed() {
+            Cell::from("pass")
+        } else {
+            Cell::toned("MISS", Tone::Bad)
+        };
+        let texts = [
             design.system.clone(),
             design.nodes.to_string(),
             design.gpus.to_string(),
@@ -121,7 +120,8 @@ fn table(sizing: &Sizing) -> Table {
                 .price
                 .map_or("unknown".to_owned(), |it| it.to_string()),
             power.unwrap_or("unknown".to_owned()),
-        ]);
+        ];
+        table.row_with_verdict(verdict, texts);
     }
     table.without_empty_columns()
 }

@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use super::Units;
 use super::certainty::{footnotes, qualified, side_in_words};
-use super::document::{Column, Document, Item, Table, Tone, capitalised};
+use super::document::{Cell, Column, Document, Item, Table, Tone, capitalised};
 use crate::analysis::rules::Level;
 use crate::analysis::what_if::verify::{
     Group, OtherGpu, Remark, Shortfall, Spread, Vendor, Verdict, Verification,
@@ -187,27 +187,34 @@ fn results(groups: &[Group], units: Units) -> Table {
         Column::numeric("ceiling"),
     ]);
     for group in groups {
-        let verdict = match group.verdict {
-            Verdict::Healthy => group.verdict.to_string(),
-            // The figures in this row are those of large messages.
-            Verdict::Low if group.shortfall == Some(Shortfall::Latency) => "LATENCY".to_owned(),
-            odd => odd.name().to_uppercase(),
-        };
         let expected = group
             .expected
             .map(|figure| qualified(units.expected(figure), group.certainty));
         let healthy = group.expected.map(|figure| units.range(figure));
         let ceiling = group.ceiling.map(|ceiling| units.number(ceiling));
-        table.row([
-            verdict,
+        let texts = [
             format!("{}, {}", title(group), group.convention),
             spread(group.measured, units),
             expected.unwrap_or_default(),
             healthy.unwrap_or_default(),
             ceiling.unwrap_or_default(),
-        ]);
+        ];
+        table.row_with_verdict(verdict_cell(group), texts);
     }
     table
+}
+
+fn verdict_cell(group: &Group) -> Cell {
+    let word = group.verdict.name();
+    match group.verdict {
+        Verdict::Healthy => word.into(),
+        Verdict::Inconclusive => Cell::toned(word.to_uppercase(), Tone::Doubtful),
+        // The figures in this row are those of large messages.
+        Verdict::Low if group.shortfall == Some(Shortfall::Latency) => {
+            Cell::toned("LATENCY", Tone::Bad)
+        }
+        Verdict::Low | Verdict::Impossible => Cell::toned(word.to_uppercase(), Tone::Bad),
+    }
 }
 
 fn spread(measured: Spread, units: Units) -> String {
