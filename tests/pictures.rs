@@ -81,6 +81,32 @@ fn a_cluster_is_one_node_and_its_tiers() {
 }
 
 #[test]
+fn the_switches_of_other_racks_are_left_out() {
+    let tree = topo("show gb200-nvl72 --nodes 4").ok();
+    assert!(tree.contains("n0/nvswitch[0-17]"), "{tree}");
+    assert!(!tree.contains("n1/nvswitch"), "{tree}");
+    let failures = "--fail n1/nvswitch0 --fail n2/nvswitch3";
+    let tree = topo(&format!("show gb200-nvl72 --nodes 4 {failures}")).ok();
+    for (rack, is_drawn) in [("n1", true), ("n2", true), ("n3", false)] {
+        let name = format!("{rack}/nvswitch");
+        assert_eq!(tree.contains(&name), is_drawn, "{rack} in {tree}");
+    }
+}
+
+#[test]
+fn a_page_colours_the_cells_that_fail() {
+    let page = |systems| {
+        let requirements = "--require 'gpu_count >= 8' --require 'gpu_count >= 1'";
+        topo(&format!("check {systems} {requirements} --format html")).out
+    };
+    let failing = |page: String| page.matches("<td class=\"bad\">FAIL").count();
+    assert_eq!(failing(page("gh200")), 1);
+    assert_eq!(failing(page("dgx-h100")), 0);
+    // The requirement, and the verdict.
+    assert_eq!(failing(page("gh200 dgx-h100")), 2);
+}
+
+#[test]
 fn graph_sources() {
     insta::assert_snapshot!(
         "dot",

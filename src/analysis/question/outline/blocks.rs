@@ -1,5 +1,7 @@
 //! The blocks of an outline: the devices of one node, and then the switches outside it by tier.
 
+use std::collections::HashSet;
+
 use super::{Handle, tree};
 use crate::model::refine::group_by;
 use crate::model::{Device, End, Kind, NodeId, Role, System};
@@ -34,13 +36,14 @@ pub struct Block {
 /// The block that each device is drawn in.
 #[derive(Debug, Clone)]
 pub struct BlockIndex {
-    inside: Vec<usize>,
-    switches: Vec<usize>,
+    inside: Vec<Option<usize>>,
+    switches: Vec<Option<usize>>,
 }
 
 impl BlockIndex {
-    /// A device must be of the node that is shown, or of one of the same kind.
-    pub fn block_at(&self, end: End) -> usize {
+    /// A device must be of the node that is shown, or of one of the same kind. `None` for a
+    /// switch that is not drawn.
+    pub fn block_at(&self, end: End) -> Option<usize> {
         match end {
             End::Device(_, device) => self.inside[device as usize],
             End::Switch(switch) => self.switches[switch as usize],
@@ -59,14 +62,15 @@ pub fn of(system: &System, node: NodeId) -> (Vec<Block>, BlockIndex) {
         .map(|it| it.tiers())
         .unwrap_or_default();
     let dumped_tier = |index: usize| dumped_tiers.get(system.switches[index].id.as_str());
-    let tiers = group_by(0..system.switches.len(), |&index| {
+    let mut tiers = group_by(0..system.switches.len(), |&index| {
         let switch = &system.switches[index];
         let stem = names::stem_and_number(&switch.id).0;
         (switch.kind(), dumped_tier(index).ok_or(stem))
     });
+    drop_tiers_of_other_nodes(&mut tiers, system, node);
     let index = BlockIndex {
-        inside: number_groups(&bundles, 0),
-        switches: number_groups(&tiers, bundles.len()),
+        inside: number_groups(&bundles, parents.len(), 0),
+        switches: number_groups(&tiers, system.switches.len(), bundles.len()),
     };
     let mut blocks = Vec::new();
     for bundle in &bundles {
@@ -74,7 +78,7 @@ pub fn of(system: &System, node: NodeId) -> (Vec<Block>, BlockIndex) {
             .iter()
             .map(|&index| End::Device(node, index as u32))
             .collect();
-        let parent = parents[bundle[0]].map(|parent| index.inside[parent]);
+        let parent = parents[bundle[0]].and_then(|parent| index.inside[parent]);
         blocks.push(Block {
             parent,
             ..Block::of(system, &devices)
@@ -98,12 +102,34 @@ pub fn of(system: &System, node: NodeId) -> (Vec<Block>, BlockIndex) {
     (blocks, index)
 }
 
-/// For each member, the number of its group, counting from `first`.
-fn number_groups(groups: &[Vec<usize>], first: usize) -> Vec<usize> {
-    let mut numbers = vec![0; groups.iter().map(Vec::len).sum()];
+/// Switches that only other nodes are cabled to, such as another rack's NVSwitches, would stand
+/// in the picture with no wire. They stay only to show a failure.
+fn drop_tiers_of_other_nodes(tiers: &mut Vec<Vec<usize>>, system: &System, node: NodeId) {
+    let (mut wired_here, mut wired_elsewhere) = (HashSet::new(), HashSet::new());
+    for cable in &system.cables {
+        for (near, far) in [(cable.a, cable.b), (cable.b, cable.a)] {
+            let End::Switch(switch) = near else {
+                continue;
+            };
+            match far.node() {
+                Some(owner) if owner != node => wired_elsewhere.insert(switch as usize),
+                _ => wired_here.insert(switch as usize),
+            };
+        }
+    }
+    let has_failed = |&switch: &usize| !failed_ids(system, &system.switches[switch]).is_empty();
+    tiers.retain(|tier| {
+        let has_one_of = |switches: &HashSet<usize>| tier.iter().any(|it| switches.contains(it));
+        has_one_of(&wired_here) || !has_one_of(&wired_elsewhere) || tier.iter().any(has_failed)
+    });
+}
+
+/// For each of `count` members, the number of its group, counting from `first`.
+fn number_groups(groups: &[Vec<usize>], count: usize, first: usize) -> Vec<Option<usize>> {
+    let mut numbers = vec![None; count];
     for (number, group) in (first..).zip(groups) {
         for &member in group {
-            numbers[member] = number;
+            numbers[member] = Some(number);
         }
     }
     numbers

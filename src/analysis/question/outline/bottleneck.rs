@@ -51,11 +51,11 @@ pub fn mark(outline: &mut Outline, system: &System, node: NodeId, overview: &Ove
     }
 }
 
-/// Nodes of one kind stand for each other. `None` for a device in a node of another kind.
+/// Nodes of one kind stand for each other. `None` for a device that nothing drawn stands for.
 fn block(outline: &Outline, system: &System, shown: NodeId, device: &DeviceRef) -> Option<usize> {
     match device.end.node() {
         Some(owner) if system.node(owner).kind != system.node(shown).kind => None,
-        _ => Some(outline.index.block_at(device.end)),
+        _ => outline.index.block_at(device.end),
     }
 }
 

@@ -93,10 +93,12 @@ impl Tracer<'_> {
             .wire_between(self.block(a)?, self.block(b)?, self.graph.link(link).layer)
     }
 
-    /// `None` for a device of another node.
+    /// `None` for a device that is not drawn.
     fn block(&self, device: DeviceId) -> Option<usize> {
         let end = self.graph.end(device);
-        let is_shown = end.node().is_none_or(|owner| owner == self.node);
-        is_shown.then(|| self.outline.index.block_at(end))
+        match end.node() {
+            Some(owner) if owner != self.node => None,
+            _ => self.outline.index.block_at(end),
+        }
     }
 }

@@ -44,12 +44,14 @@ struct Strand<'a> {
 /// `other_nodes` is the block for the far end of a cable that leads straight to another node.
 pub fn of(system: &System, node: NodeId, index: &BlockIndex, other_nodes: usize) -> Vec<Wire> {
     let block_at = |end: End| match end.node() {
-        Some(owner) if owner != node => other_nodes,
+        Some(owner) if owner != node => Some(other_nodes),
         _ => index.block_at(end),
     };
     let mut strands = Vec::new();
     for (ends, link) in shown_links(system, node) {
-        let [a, b] = ends.map(block_at);
+        let [Some(a), Some(b)] = ends.map(block_at) else {
+            continue;
+        };
         if a == b {
             continue;
         }
