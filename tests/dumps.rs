@@ -255,3 +255,89 @@ fn slurm_gets_no_guid_for_a_node() {
     assert!(file.contains("store1") && !file.contains("0x"), "{file}");
     assert!(file.contains("# Left out: 1 machine "), "{file}");
 }
+
+#[test]
+fn a_host_that_lost_half_of_its_adapters_keeps_its_gpus_and_fails_the_check() {
+    let mut cables = rails();
+    cables.retain(|it| !it.2.starts_with("gpu02") || it.2.as_str() < "gpu02.lab mlx5_4");
+    let file = topo_with("import - --hosts dgx-h100", &dump(&cables)).ok();
+    assert!(file.contains(r#"["gpu02-lab/nic3", "leaf-a3"]"#), "{file}");
+    let run = topo_with("check - --hosts dgx-h100 --deny warnings", &dump(&cables));
+    assert!(run.status == 1 && run.out.contains("gpu02"), "{}", run.out);
+}
+
+#[test]
+fn a_storage_adapter_does_not_fill_the_gap_of_a_compute_adapter() {
+    let mut cables = rails();
+    for cable in &mut cables {
+        cable.2 = cable.2.replace("mlx5_", "mlx5_1");
+    }
+    for host in 1..=8 {
+        let adapter = format!("gpu{host:02}.lab mlx5_1");
+        cables.push(("storage".into(), host, adapter, 1, "4x HDR"));
+    }
+    cables.retain(|cable| cable.2 != "gpu02.lab mlx5_13");
+    let file = topo_with("import - --hosts dgx-h100", &dump(&cables)).out;
+    assert!(file.contains(r#""gpu02-lab/nic3","#), "{file}");
+    assert!(file.contains(r#"["gpu02-lab/nic7", "leaf-a7"]"#), "{file}");
+    assert!(!file.contains(r#", "storage"]"#), "{file}");
+}
+
+#[test]
+fn the_system_says_which_adapters_are_not_for_compute() {
+    let folder = tempfile::tempdir().unwrap();
+    let system = "extends = 'dgx-h100'\nremove = ['nic7']\nset = ['storage0.interfaces=mlx5_0']";
+    std::fs::write(folder.path().join("node.toml"), system).unwrap();
+    let text = dump(&rails());
+    let run = topo_in(folder.path(), "import - --hosts node.toml", text.as_bytes());
+    assert!(
+        run.out.contains(r#"["gpu01-lab/nic0", "leaf-a1"]"#),
+        "{}{}",
+        run.out,
+        run.err
+    );
+}
+
+#[test]
+fn each_port_of_a_card_is_an_adapter_where_nics_have_one() {
+    let mut cables = rails();
+    for cable in cables.iter_mut().filter(|it| it.2.contains("mlx5")) {
+        let rail = cable.2.pop().unwrap().to_digit(10).unwrap() as usize;
+        cable.2 += &(rail / 2).to_string();
+        cable.3 = rail % 2 + 1;
+    }
+    let analysis = json_with("analyze - --hosts dgx-h100", &dump(&cables));
+    assert_near(&analysis, BISECTION, 32.0 * 25.0);
+}
+
+#[test]
+fn slurm_gets_no_nameless_adapter_and_keeps_its_blocks() {
+    let mut cables = rails();
+    cables.push(("leaf-a0".into(), 9, "localhost mlx5_0".into(), 1, "4x HDR"));
+    let run = topo_with("export - --format slurm", &dump(&cables));
+    assert!(
+        run.err.contains("left out: 1 node") && !run.out.contains("0x"),
+        "{}",
+        run.out
+    );
+    let blocks = "BlockName=a Nodes=n[1,3,5]\nBlockName=b Nodes=n[2,4,6]\nBlockSizes=3\n";
+    let file = topo_with("export - --format slurm", blocks).ok();
+    assert!(file.ends_with("Nodes=n[2,4,6]\nBlockSizes=3\n"), "{file}");
+    let placed = json_with("place - --hosts dgx-h100 --gpus 24", blocks);
+    assert_eq!(placed["host_list"], "n[1,3,5]");
+}
+
+#[test]
+fn a_bare_dump_says_nothing_of_what_is_inside_its_hosts() {
+    let text = topo_with("check - --format prometheus", &dump(&rails())).ok();
+    assert!(text.contains(r#"topo_findings{rule="link-slow""#), "{text}");
+    assert!(
+        !text.contains(r#"topo_findings{rule="port-down""#),
+        "{text}"
+    );
+    let report = topo_with("diff tests/fabrics/iblinkinfo.txt -", &dump(&rails())).ok();
+    assert!(
+        !report.contains("GPUs in all") && !report.contains("per GPU"),
+        "{report}"
+    );
+}

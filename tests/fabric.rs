@@ -357,6 +357,128 @@ fn missing_uplinks_are_found_in_each_tier() {
 }
 
 #[test]
+fn a_switch_without_any_uplink_is_found_unless_it_is_a_network_of_its_own() {
+    let cut = |cables, leaf: &str| without(cables, |it| it.switch == leaf && it.port > 20);
+    let words = ["leaf11: has no uplink", "ports 21+22 to spine00"];
+    assert_only(&cut(pod(0), "leaf11"), &words);
+    let one_group = without(pod(0), |it| !it.switch.starts_with("leaf1"));
+    assert_only(&cut(one_group, "leaf11"), &words);
+    assert_only(&cut(three_tiers(), "leaf11"), &["leaf11: has no uplink"]);
+    assert_sound(&without(pod(0), |it| it.port > 20));
+    assert_sound(&[pod(0), vec![to_host("storage", 1, "oss1 mlx5_0")]].concat());
+    assert_sound(&with_storage(pod(0)));
+}
+
+/// Each host gets a fifth adapter, and all of those go to one switch.
+fn with_storage(mut cables: Vec<Cable>) -> Vec<Cable> {
+    for host in 0..12 {
+        let adapter = format!("gpu{}{} mlx5_7", host / 4, host % 4);
+        cables.push(to_host("storage", host + 1, &adapter));
+    }
+    cables
+}
+
+#[test]
+fn a_storage_leaf_is_no_rail_and_has_its_own_uplinks() {
+    let mut cables = with_storage(pod(0));
+    cables.push(to_switch("storage", 21, "spine00", 31));
+    cables.push(to_switch("storage", 22, "spine01", 31));
+    assert_eq!(assert_sound(&cables)["rails"], 4);
+}
+
+#[test]
+fn a_pod_that_lacks_a_spine_is_found_by_the_other_pods() {
+    let cables = without(three_tiers(), |it| {
+        it.switch == "spine11" || it.far == "spine11"
+    });
+    assert_only(
+        &cables,
+        &["each has 2 uplinks, where like leaves have 4", "other pods"],
+    );
+}
+
+#[test]
+fn a_swap_in_many_hosts_is_one_finding() {
+    let cables = ["gpu00", "gpu01"].iter().fold(pod(0), |cables, host| {
+        swapped(cables, &format!("{host} mlx5_1"), &format!("{host} mlx5_2"))
+    });
+    assert_eq!(rules(&survey(&cables)), ["rail-miscabled"; 2]);
+    let mut cables = pod(0);
+    for (host, rail) in (4..8).flat_map(|host| (0..4).map(move |rail| (host, rail))) {
+        let adapter = format!("gpu0{host} mlx5_{rail}");
+        cables.push(to_host(&format!("leaf0{rail}"), host + 1, &adapter));
+    }
+    for host in ["gpu00", "gpu01", "gpu02"] {
+        cables = swapped(cables, &format!("{host} mlx5_1"), &format!("{host} mlx5_2"));
+    }
+    assert_only(&cables, &["rail-miscabled: gpu[00-02]: 6 adapters"]);
+}
+
+#[test]
+fn cables_that_are_swapped_between_groups_are_found() {
+    let cables = swapped(pod(0), "gpu01 mlx5_0", "gpu12 mlx5_0");
+    assert_only(
+        &cables,
+        &["other groups", "gpu01 mlx5_0 (on leaf10 port 3)"],
+    );
+    let mut on_a_spare_port = without(pod(0), |it| it.far == "gpu01 mlx5_0");
+    on_a_spare_port.push(to_host("leaf10", 9, "gpu01 mlx5_0"));
+    assert_sound(&on_a_spare_port);
+}
+
+#[test]
+fn a_host_with_half_of_its_cables_is_mentioned() {
+    let cables = without(pod(0), |it| {
+        it.far == "gpu01 mlx5_1" || it.far == "gpu01 mlx5_2"
+    });
+    assert_eq!(assert_sound(&cables)["small_hosts"][0], "gpu01");
+    let report = topo_with("fabric - --exit-code", &dump(&cables)).ok();
+    assert!(report.contains("Not checked for gaps: gpu01"), "{report}");
+}
+
+#[test]
+fn a_plans_speeds_are_compared() {
+    let compared = |speed: &str, mode| -> Value {
+        let plan = plan_of(&pod(0)).replace('\n', &format!(";{speed}\n"));
+        let plan = plan.replacen(speed, "Speed", 1);
+        let cables = slowed(pod(0), mode, |_| true);
+        serde_json::from_str(&against(&plan, &dump(&cables)).ok()).unwrap()
+    };
+    let slow = compared("NDR", "4x HDR");
+    assert_eq!(
+        [&slow["plan"]["matching"], &slow["plan"]["slower"]],
+        [0, 96]
+    );
+    assert!(found(&slow)[0].contains("where the plan has 4x NDR"));
+    for (speed, mode) in [("HDR", "4x HDR"), ("100G", "4x HDR"), ("40G", "4x QDR")] {
+        assert_eq!(found(&compared(speed, mode)), [""; 0]);
+    }
+    assert_eq!(compared("auto", "4x HDR")["plan"]["speed_unconfirmed"], 96);
+}
+
+#[test]
+fn each_fault_is_told_once_with_its_ports_in_order() {
+    let mut cables = slowed(pod(0), "2x HDR", |it| {
+        it.switch == "leaf01" && it.port == 21
+    });
+    for cable in cables.iter_mut().filter(|it| it.port > 20) {
+        cable.port -= 12;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("plan.csv"), plan_of(&cables)).unwrap();
+    let cables = without(cables, |it| it.switch == "leaf11" && it.far == "spine00");
+    let line = "fabric - --plan plan.csv --all --exit-code";
+    let run = topo_in(folder.path(), line, dump(&cables).as_bytes());
+    assert_eq!(run.status, 1);
+    assert!(run.out.contains("9+10"), "{}", run.out);
+    assert!(
+        !run.out.contains("cable-differs") && !run.out.contains("each."),
+        "{}",
+        run.out
+    );
+}
+
+#[test]
 fn slow_cables_are_found_by_their_peers() {
     let slow = |is_slow: fn(&Cable) -> bool| slowed(pod(0), "2x HDR", is_slow);
     assert_only(

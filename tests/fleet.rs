@@ -141,6 +141,46 @@ fn a_host_that_never_starts_is_known_by_the_names_of_its_files() {
         (1, &json!("n3"))
     );
     assert_eq!(at(&verification, "unexplained"), &json!([]));
+    let text = topo_in(files.path(), "verify hgx-h100 .", b"").out;
+    assert!(text.contains("reason='failed in nccl-tests'"), "{text}");
+}
+
+/// The report on each pair of five hosts.
+fn all_pairs(busbw: impl Fn([usize; 2]) -> f64) -> String {
+    let pairs = (1..5).flat_map(|a| (a + 1..6).map(move |b| [a, b]));
+    let logs = Vec::from_iter(pairs.map(|it| pair(it, busbw(it))));
+    topo_in(folder(&logs).path(), "verify hgx-h100 .", b"").out
+}
+
+#[test]
+fn pairs_tell_a_lagging_host_from_a_bad_path() {
+    let lagging = all_pairs(|it| if it.contains(&3) { 70.0 } else { 90.0 });
+    assert!(
+        lagging.contains("behind: n3") && !lagging.contains("stop looking"),
+        "{lagging}"
+    );
+    let spread = all_pairs(|it| if it.contains(&3) { 80.0 } else { 90.0 });
+    assert!(spread.contains("stop looking"), "{spread}");
+    let path = all_pairs(|it| if it == [3, 4] { 36.0 } else { 90.0 });
+    assert!(
+        path.contains("suspect path:") && !path.contains("sound one"),
+        "{path}"
+    );
+    let slow = all_pairs(|it| if it.contains(&3) { 36.0 } else { 90.0 });
+    assert!(
+        slow.contains("Suspect: n3") && !slow.contains("is from n1"),
+        "{slow}"
+    );
+}
+
+#[test]
+fn the_sound_host_is_the_baseline_and_an_unread_one_comes_first() {
+    let files = folder(&[("a.xml", &at_x8("0000:13:00.0")[..]), ("b.xml", XML)]);
+    assert_eq!(at(&report(&files, "fleet .").1, "groups.0.host_list"), "b");
+    let files = folder(&[("a.xml", XML), ("b.xml", XML), ("c.xml", "ssh: no route")]);
+    let text = topo_in(files.path(), "fleet .", b"").out;
+    assert!(text.starts_with("1 input could not be read"), "{text}");
+    assert!(!text.contains(", on each"), "{text}");
 }
 
 #[test]

@@ -96,6 +96,7 @@ pub struct Tolerances {
     pub bits_for_bytes: [f64; 2],
     pub same_group: f64,
     pub slow_among_peers: f64,
+    pub behind_among_peers: f64,
     pub assumed_at_least: f64,
     pub assumed_at_most: f64,
     pub slowest_socket_link: f64,

@@ -147,6 +147,8 @@ pub struct CablePlan {
 #[derive(Debug, Clone)]
 pub struct PlannedCable {
     pub ends: [PlannedEnd; 2],
+    /// `None` where the plan gives no speed, and without a rate where that is not understood.
+    pub mode: Option<Mode>,
     pub span: Range<usize>,
 }
 

@@ -9,7 +9,7 @@ use crate::model::Named;
 pub fn sentence(finding: &Finding, units: Units) -> String {
     let mut parts = vec![format!("{}.", finding.message())];
     if let Some(cost) = finding.cost {
-        let each = if finding.devices.len() > 1 {
+        let each = if finding.devices.len() > 1 && !finding.is_cost_shared {
             " each"
         } else {
             ""

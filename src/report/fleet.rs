@@ -76,7 +76,7 @@ fn headline(fleet: &Fleet, not_read: &[Unreadable]) -> String {
     let (all, kinds) = (largest.hosts.len() + odd, fleet.groups.len());
     let shows_all = fleet.not_compared.is_empty() && largest.shown_less.is_empty();
     let is_undecided = fleet.groups.iter().any(|group| group.is_undecided);
-    let mut text = if all == 1 {
+    let text = if all == 1 {
         "Only 1 host was read, so there is nothing to compare.".to_owned()
     } else if kinds == 1 && shows_all {
         format!("All {all} hosts have the same hardware.")
@@ -90,10 +90,16 @@ fn headline(fleet: &Fleet, not_read: &[Unreadable]) -> String {
     } else {
         format!("{all} hosts are of {kinds} kinds, and no kind has a majority.")
     };
-    if !not_read.is_empty() {
-        text += &format!(" {} could not be read.", counted(not_read.len(), "input"));
+    if not_read.is_empty() {
+        return text;
     }
-    text
+    let unread = counted(not_read.len(), "input");
+    if kinds == 1 && all > 1 {
+        return format!(
+            "{unread} could not be read, and the {all} hosts that could show no difference."
+        );
+    }
+    format!("{text} {unread} could not be read.")
 }
 
 /// A line for each cause, which names its hosts unless it holds for the whole group.

@@ -37,6 +37,13 @@ pub fn topology_conf(system: &System) -> Result<String, BadValue> {
     Ok(lines.join("\n") + "\n")
 }
 
+/// What the file leaves out.
+pub fn warning(system: &System) -> Option<String> {
+    let count = unknown_to_slurm(system).len();
+    let nodes = counted(count, "node");
+    (count > 0).then(|| format!("left out: {nodes} with no name that Slurm could know"))
+}
+
 /// Adapters that go by their GUIDs, and hosts whose descriptions would break the file.
 fn unknown_to_slurm(system: &System) -> FastSet<NodeId> {
     let Some(dumped) = &system.dumped else {
@@ -88,7 +95,7 @@ fn tree(neighbours: &Neighbours, hosts: HostList) -> Vec<String> {
 
 fn blocks(neighbours: &Neighbours, hosts: HostList) -> Vec<String> {
     let mut lines = vec![
-        "# For TopologyPlugin=topology/block. A block is the hosts that NVLink joins.".to_owned(),
+        "# For TopologyPlugin=topology/block. A block is the hosts that NVLink joins, or that the input kept together.".to_owned(),
     ];
     for (number, rack) in neighbours.racks.iter().enumerate() {
         lines.push(format!("BlockName=block{number} Nodes={}", hosts(rack)));

@@ -84,7 +84,19 @@ fn span(counts: impl Iterator<Item = usize>) -> RangeInclusive<usize> {
 impl Survey<'_> {
     /// 0 where there are none.
     pub fn rails(&self) -> usize {
-        self.shape.rails.count(self.shape.main_size)
+        let slots = self.shape.slots(self.shape.main_size);
+        self.shape.rails.count(slots)
+    }
+
+    /// The hosts that are named like the main kind, and have half of its cables or fewer.
+    pub fn remnants(&self) -> Vec<&str> {
+        if self.fabric.seems_truncated() {
+            return Vec::new();
+        }
+        let hosts = self.shape.remnants(self.fabric).into_keys();
+        hosts
+            .map(|it| self.fabric.hosts[it].name.as_str())
+            .collect()
     }
 
     pub fn nameless_adapters(&self) -> usize {

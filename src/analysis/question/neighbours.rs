@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::analysis::traffic::gpu_set::GpuSet;
-use crate::model::refine::{FastSet, group_by};
+use crate::model::refine::{FastMap, FastSet, group_by};
 use crate::model::{End, Kind, LinkLayer, NodeId, System};
 
 /// Indices of switches outside the nodes.
@@ -20,7 +20,8 @@ pub type Pod = Vec<LeafGroup>;
 
 pub struct Neighbours {
     pub pods: Vec<Pod>,
-    /// Those scale-up domains that span several nodes, such as NVLink racks.
+    /// Those scale-up domains that span several nodes, such as NVLink racks. Where there are
+    /// none, the blocks of a `topology.conf`.
     pub racks: Vec<Vec<NodeId>>,
     /// For each node.
     leaves: Vec<Switches>,
@@ -51,6 +52,9 @@ impl Neighbours {
         pods.sort_by_key(|pod| pod[0][0]);
         let mut racks = GpuSet::All.domains(system);
         racks.retain(|nodes| nodes.len() > 1);
+        if racks.is_empty() {
+            racks = blocks(system);
+        }
         Self {
             pods,
             racks,
@@ -74,6 +78,23 @@ impl Neighbours {
         let leaves = nodes.iter().flat_map(|node| &self.leaves[node.index()]);
         leaves.copied().collect()
     }
+}
+
+fn blocks(system: &System) -> Vec<Vec<NodeId>> {
+    let Some(fabric) = system.dumped.as_ref().map(|dumped| &dumped.fabric) else {
+        return Vec::new();
+    };
+    let nodes = FastMap::from_iter(system.node_ids().map(|node| (system.host_name(node), node)));
+    let mut blocks = Vec::new();
+    for block in &fabric.blocks {
+        let own = block
+            .hosts
+            .iter()
+            .filter_map(|&it| nodes.get(&fabric.hosts[it].name));
+        blocks.push(own.copied().sorted().collect_vec());
+    }
+    blocks.retain(|nodes| !nodes.is_empty());
+    blocks
 }
 
 /// Those that each node's compute NICs are cabled to, and those that each switch is.

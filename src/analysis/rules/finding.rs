@@ -19,6 +19,8 @@ pub struct Finding {
     pub problem: String,
     /// One-way, for each device.
     pub cost: Option<Bandwidth>,
+    /// The devices bear one cost together, as the two ends of a cable do.
+    pub is_cost_shared: bool,
     pub next: &'static str,
     pub place: Option<Place>,
     /// The reason, if a waiver covers all its devices.

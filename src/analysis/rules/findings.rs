@@ -267,6 +267,7 @@ fn merged(system: &System, alike: &[Located]) -> Finding {
         subjects,
         problem: joint_problem(alike),
         cost: hit.cost,
+        is_cost_shared: false,
         next: hit.next,
         place: hit.place.clone(),
         waived: None,

@@ -177,7 +177,16 @@ impl Rule {
 
     /// Whether it could fail to fire only because the input does not show enough.
     pub fn is_blind_in(&self, system: &System) -> bool {
-        !self.applies_to(system) || self.unseen.is_some_and(|unseen| unseen(system))
+        let is_a_bare_dump = system.dumped.as_ref().is_some_and(|it| !it.has_insides);
+        !self.applies_to(system)
+            || self.unseen.is_some_and(|unseen| unseen(system))
+            || is_a_bare_dump && !self.needs_only_cables()
+    }
+
+    fn needs_only_cables(&self) -> bool {
+        let others = [&cluster_split::RULE, &odd_one_out::RULE];
+        let mut rules = fabric::RULES_OF_A_DUMP.into_iter().chain(others);
+        rules.any(|rule| rule.name == self.name)
     }
 
     fn applies_to(&self, system: &System) -> bool {

@@ -140,10 +140,17 @@ impl Export {
     pub fn run(self) -> Result<Status> {
         match self.format {
             ExportFormat::NcclXml => self.write_nccl_xml(),
-            ExportFormat::Slurm => self.destination.write(&slurm::topology_conf(
-                &self.subject.system_or_bare_fabric()?,
-            )?),
+            ExportFormat::Slurm => self.write_slurm(),
         }
+    }
+
+    fn write_slurm(&self) -> Result<Status> {
+        let system = self.subject.system_or_bare_fabric()?;
+        let text = slurm::topology_conf(&system)?;
+        if let Some(warning) = slurm::warning(&system) {
+            warn(&warning);
+        }
+        self.destination.write(&text)
     }
 
     fn write_nccl_xml(&self) -> Result<Status> {

@@ -33,12 +33,15 @@ named_enum!(FabricFormat, "format" {
 pub struct Fabric {
     /// The output of ibnetdiscover, iblinkinfo or lldpcli, a topology.conf, a CSV of cables, or -
     dump: PathBuf,
-    /// The cables that there should be: StartDevice, StartPort, EndDevice, EndPort
+    /// The cables that there should be: StartDevice, StartPort, EndDevice, EndPort, Speed
     #[arg(long, value_name = "CABLES.csv")]
     plan: Option<PathBuf>,
     /// Show every finding, and the cables that are not in the plan
     #[arg(long)]
     all: bool,
+    /// Exit with 1 if there is any finding
+    #[arg(long)]
+    exit_code: bool,
     #[command(flatten)]
     output: Output<FabricFormat>,
     #[command(flatten)]
@@ -65,7 +68,10 @@ impl Fabric {
                 || json::fabric::Fabric::from(&survey),
             ),
         };
-        self.destination.write(&text)
+        self.destination.write(&text)?;
+        Ok(Status::objecting_if(
+            self.exit_code && !survey.faults.is_empty(),
+        ))
     }
 }
 

@@ -97,7 +97,7 @@ pub fn assign<'a>(
             default,
         ) {
             (Some(&(_, inside)), _) => matched.hosts.push((machine, Some(inside))),
-            (None, Some(_)) if 2 * machine.adapters.len() <= usual => {
+            (None, Some(_)) if 2 * machine.adapters.len() <= usual && !machine.is_a_remnant => {
                 matched.too_small.push(machine)
             }
             (None, None) if !insides.is_empty() => {}

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::model::fabric::{Fabric, Owner};
 use crate::model::fabric_shape::vote::commonest;
-use crate::model::fabric_shape::{HostShape, Shape};
+use crate::model::fabric_shape::{Shape, Slot};
 
 /// A host, or an adapter whose description names none.
 pub struct Machine {
@@ -14,16 +14,18 @@ pub struct Machine {
     /// Its place among the dump's hosts.
     pub host: Option<usize>,
     pub adapters: Vec<Adapter>,
-    /// How many adapters it would have if it lacked none.
-    pub full_size: usize,
+    /// The cables that it would have if it lacked none.
+    pub slots: Vec<Slot>,
+    /// It has few cables, but each is just as in the whole hosts beside it.
+    pub is_a_remnant: bool,
 }
 
 pub struct Adapter {
     /// Among the dump's.
     pub index: usize,
     pub cables: Vec<usize>,
-    /// Which of a whole host's adapters it is, where the dump shows that.
-    pub slot: Option<usize>,
+    /// For each cable, which of a whole host's it is, where the dump shows that.
+    pub slots: Vec<Option<usize>>,
 }
 
 /// By their leaves, and then by name.
@@ -63,13 +65,15 @@ fn all_in(fabric: &Fabric) -> Vec<Machine> {
     let with_cables = |index: usize| Adapter {
         index,
         cables: cables_of[index].clone(),
-        slot: None,
+        slots: vec![None; cables_of[index].len()],
     };
     let shape = Shape::of(fabric);
+    let mut remnants = shape.remnants(fabric);
     let mut machines = Vec::new();
     for (index, host) in fabric.hosts.iter().enumerate() {
         let adapters = host.adapters.iter().copied().map(with_cables).collect();
-        machines.push(of_host(fabric, index, &shape.hosts[index], adapters));
+        let of_a_remnant = remnants.remove(&index).and_then(|it| it.slots);
+        machines.push(of_host(fabric, &shape, index, of_a_remnant, adapters));
     }
     for (index, adapter) in fabric.adapters.iter().enumerate() {
         if adapter.host.is_none() && !adapter.is_router {
@@ -77,29 +81,44 @@ fn all_in(fabric: &Fabric) -> Vec<Machine> {
                 name: fabric.name_of(Owner::Adapter(index)),
                 host: None,
                 adapters: vec![with_cables(index)],
-                full_size: 1,
+                slots: Vec::new(),
+                is_a_remnant: false,
             });
         }
     }
     machines
 }
 
-/// The shape counts in cables, and a card with two cabled ports may be one adapter.
-fn of_host(fabric: &Fabric, host: usize, shape: &HostShape, mut adapters: Vec<Adapter>) -> Machine {
-    let cables = adapters.iter().map(|adapter| adapter.cables.len());
-    let cables_of_each = cables.max().unwrap_or(1).max(1);
+fn of_host(
+    fabric: &Fabric,
+    shape: &Shape,
+    host: usize,
+    slots_of_a_remnant: Option<Vec<usize>>,
+    mut adapters: Vec<Adapter>,
+) -> Machine {
+    let own = &shape.hosts[host];
+    let slot_of = |&cable: &usize| {
+        let port = own.ports.iter().position(|port| port.cable == cable)?;
+        match &slots_of_a_remnant {
+            Some(slots) => Some(slots[port]),
+            None => own.ports[port].slot,
+        }
+    };
     for adapter in &mut adapters {
-        let port = shape
-            .ports
-            .iter()
-            .find(|it| adapter.cables.contains(&it.cable));
-        adapter.slot = port.and_then(|it| it.slot).map(|it| it / cables_of_each);
+        adapter.slots = adapter.cables.iter().map(slot_of).collect();
     }
+    let is_a_remnant = slots_of_a_remnant.is_some();
+    let size = if is_a_remnant {
+        shape.main_size
+    } else {
+        own.full_size
+    };
     Machine {
         name: fabric.hosts[host].name.clone(),
         host: Some(host),
-        full_size: adapters.len().max(shape.full_size / cables_of_each),
         adapters,
+        slots: shape.slots(size).to_vec(),
+        is_a_remnant,
     }
 }
 

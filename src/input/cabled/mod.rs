@@ -1,6 +1,7 @@
 //! Writes a fabric dump, with what is inside its hosts, as a cluster file. That is then read like
 //! any other, so a dump and its import cannot disagree.
 
+mod compute;
 mod ids;
 mod insides;
 mod machines;
@@ -73,7 +74,7 @@ fn warnings_on_adapters(nodes: &[Node]) -> Vec<String> {
     };
     let too_many = warning(
         |node| node.has_spare_adapters,
-        "more adapters than the system has compute NICs, so only the fastest are taken",
+        "more adapters than the system has compute NICs, so those that seem to be for storage, or the slowest, are left out",
     );
     let too_few = warning(
         |node| node.is_spread_out,

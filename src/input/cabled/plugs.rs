@@ -1,12 +1,11 @@
 //! Which NIC of a node each cable of its host is plugged into.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
 
+use super::compute;
 use super::ids::Ids;
 use super::insides::Inside;
-use super::machines::{Adapter, Machine};
+use super::machines::Machine;
 use crate::input::network::is_compute_nic;
 use crate::input::plan::NodePlan;
 use crate::model::Key;
@@ -78,7 +77,7 @@ pub fn nodes(
             )));
         }
         if fabric.shows_cables() {
-            node.plug_in(fabric, machine, &nics);
+            node.plug_in(fabric, machine, &nics, plan);
         } else {
             node.plug_in_every_port(machine, &nics);
         }
@@ -220,16 +219,19 @@ impl Node {
     }
 
     /// The adapters become the NICs in order.
-    fn plug_in(&mut self, fabric: &Fabric, machine: &Machine, nics: &[Nic]) {
-        let room = room_for(machine, nics);
-        self.is_spread_out = room < nics.len();
-        self.has_spare_adapters = machine.adapters.len() > room;
-        let adapters = fastest(fabric, &machine.adapters, room);
-        let positions = positions(&adapters, room);
+    fn plug_in(&mut self, fabric: &Fabric, machine: &Machine, nics: &[Nic], plan: &NodePlan) {
+        let wanted = compute::Nics {
+            count: nics.len(),
+            ports: nics.iter().map(|nic| nic.ports).min().unwrap_or(1).max(1),
+            other_interfaces: other_interfaces(plan),
+        };
+        let choice = compute::choose(fabric, machine, &wanted);
+        self.is_spread_out = choice.room < nics.len();
+        self.has_spare_adapters = choice.leaves_some_out;
         let mut cables_of_nics = vec![Vec::new(); nics.len()];
-        for (adapter, position) in adapters.iter().zip(positions) {
-            let cables = adapter.cables.iter().map(|&cable| (adapter.index, cable));
-            cables_of_nics[position * nics.len() / room].extend(cables);
+        for (position, wires) in choice.adapters {
+            let cables = wires.iter().map(|wire| (wire.adapter, wire.cable));
+            cables_of_nics[position * nics.len() / choice.room].extend(cables);
         }
         for (nic, cables) in nics.iter().zip(cables_of_nics) {
             if cables.is_empty() {
@@ -246,41 +248,10 @@ impl Node {
     }
 }
 
-/// How many adapters the NICs stand for. A host that is built with half as many has every second
-/// NIC, and each port of a card may show as an adapter.
-fn room_for(machine: &Machine, nics: &[Nic]) -> usize {
-    if nics.len().is_multiple_of(machine.full_size) {
-        return machine.full_size;
-    }
-    let ports = nics.iter().map(|nic| nic.ports).min().unwrap_or(1).max(1);
-    nics.len() * machine.full_size.div_ceil(nics.len()).clamp(1, ports)
-}
-
-/// At most `room` of them, in their own order.
-fn fastest<'a>(fabric: &Fabric, adapters: &'a [Adapter], room: usize) -> Vec<&'a Adapter> {
-    let rate = |adapter: &Adapter| {
-        let rates = adapter
-            .cables
-            .iter()
-            .filter_map(|&cable| fabric.cables[cable].mode.rate);
-        rates.map(|rate| rate.key()).max()
-    };
-    let best = adapters
-        .iter()
-        .enumerate()
-        .sorted_by_key(|(_, it)| Reverse(rate(it)))
-        .take(room);
-    best.sorted_by_key(|(position, _)| *position)
-        .map(|(_, adapter)| adapter)
-        .collect()
-}
-
-/// A host that lacks an adapter has its gap where the dump shows it, and else at the end.
-fn positions(adapters: &[&Adapter], room: usize) -> Vec<usize> {
-    let slot = |adapter: &&Adapter| adapter.slot.filter(|&slot| slot < room);
-    let slots: Option<Vec<usize>> = adapters.iter().map(slot).collect();
-    match slots {
-        Some(slots) if slots.iter().all_unique() => slots,
-        _ => (0..adapters.len()).collect(),
-    }
+/// What the system calls the ports of the NICs that are not for compute.
+fn other_interfaces(plan: &NodePlan) -> Vec<String> {
+    let others = plan.present().filter(|(_, device)| !is_compute_nic(device));
+    let lists = others.filter_map(|(_, it)| it.deciding(Key::Interfaces).text(Key::Interfaces));
+    let names = lists.flat_map(|list| list.split(','));
+    names.map(|name| name.trim().to_owned()).collect()
 }

@@ -134,6 +134,7 @@ fn row(record: &StringRecord, columns: &Columns, place: &Place) -> Result<Option
     Ok(Some(Row {
         cable: PlannedCable {
             ends: [one, other],
+            mode: None,
             span: place.span.clone(),
         },
         rate: rate.unwrap_or_default().to_owned(),

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use super::Error;
 use crate::model::Source;
-use crate::model::fabric::{CablePlan, Fabric};
+use crate::model::fabric::{CablePlan, Fabric, PlannedCable};
 use crate::units::BadValue;
 use draft::Draft;
 
@@ -51,8 +51,12 @@ fn with_straight_quotes(source: &Arc<Source>) -> Arc<Source> {
 
 pub fn read_plan(source: &Arc<Source>) -> Result<CablePlan, Error> {
     let rows = cable_table::rows(source)?;
+    let with_speed = |row: cable_table::Row| PlannedCable {
+        mode: (!row.rate.is_empty()).then(|| mode::of_cell(&row.rate).unwrap_or_default()),
+        ..row.cable
+    };
     Ok(CablePlan {
         source: source.clone(),
-        cables: rows.into_iter().map(|row| row.cable).collect(),
+        cables: rows.into_iter().map(with_speed).collect(),
     })
 }

@@ -5,13 +5,18 @@ use std::sync::LazyLock;
 use crate::catalog::standards;
 use crate::model::Named;
 use crate::model::fabric::{Mode, Speed};
-use crate::units::Bandwidth;
+use crate::units::{BadValue, Bandwidth, Rate};
 
 const WIDTHS: [u32; 5] = [1, 2, 4, 8, 12];
 /// The catalog has the rates of this many lanes.
 const CATALOG_LANES: f64 = 4.0;
 /// FDR10 is QDR's signal without its 8b/10b coding.
 const FDR10_OVER_QDR: f64 = 10.0 / 8.0;
+
+/// UFM and ethtool give Mb/s without a unit. A smaller number would be in another.
+const BARE_MEGABITS_FROM: u32 = 1000;
+/// Of a port whose width is not given.
+const USUAL_LANES: u32 = 4;
 
 static LANE_RATES: LazyLock<Vec<Option<Bandwidth>>> =
     LazyLock::new(|| Speed::ALL.iter().map(|&speed| lane_rate(speed)).collect());
@@ -46,4 +51,27 @@ pub fn speed(word: &str) -> Option<Speed> {
 pub fn joined(word: &str) -> Option<Mode> {
     let (lanes, name) = word.split_at(word.find(['x', 'X'])? + 1);
     Some(of(Some(width(lanes)?), speed(name)))
+}
+
+/// `400G`, `400000`, `NDR` or `2xNDR`.
+pub fn of_cell(cell: &str) -> Result<Mode, BadValue> {
+    if cell.is_empty() {
+        return Ok(Mode::default());
+    }
+    if let Some(speed) = speed(cell) {
+        return Ok(of(Some(USUAL_LANES), Some(speed)));
+    }
+    if let Some(mode) = joined(&cell.replace(' ', "")).filter(|it| it.rate.is_some()) {
+        return Ok(mode);
+    }
+    let rate = match cell.parse::<u32>() {
+        Ok(megabits) if megabits >= BARE_MEGABITS_FROM => {
+            Bandwidth::from_gbit_per_s(f64::from(megabits) / 1000.0)
+        }
+        _ => Rate::parse(cell)?.one_way()?,
+    };
+    Ok(Mode {
+        rate: Some(rate),
+        ..Mode::default()
+    })
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::vote::tally;
+use super::without_numbers;
 use crate::model::fabric::Fabric;
 
 /// Fewer hosts with one name are no family.
@@ -47,6 +48,11 @@ impl HostShape {
 
     pub fn is_on_one_switch(&self) -> bool {
         self.ports.iter().map(|port| port.switch).all_equal()
+    }
+
+    /// One for each cable, in the order of the switches.
+    pub fn leaves(&self) -> Vec<usize> {
+        self.ports.iter().map(|port| port.switch).sorted().collect()
     }
 
     pub fn port_in(&self, slot: usize) -> Option<&HostPort> {
@@ -103,11 +109,11 @@ fn with_ports(fabric: &Fabric) -> Vec<HostShape> {
 /// Where most names are like no other, they say nothing, and the next wider grouping is taken.
 fn families(fabric: &Fabric) -> [Vec<usize>; 2] {
     let names = || fabric.hosts.iter().map(|host| host.name.to_lowercase());
-    let without_numbers = names().map(|name| name.replace(|c: char| c.is_ascii_digit(), ""));
+    let stems = fabric.hosts.iter().map(|host| without_numbers(&host.name));
     let first_letters =
         names().map(|name| name.chars().take_while(|c| c.is_alphabetic()).collect());
     let wide = numbered(first_letters).unwrap_or_else(|| vec![0; fabric.hosts.len()]);
-    let narrow = numbered(without_numbers).unwrap_or_else(|| wide.clone());
+    let narrow = numbered(stems).unwrap_or_else(|| wide.clone());
     [narrow, wide]
 }
 

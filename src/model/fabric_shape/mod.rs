@@ -3,11 +3,16 @@
 
 mod hosts;
 mod rails;
+mod remnants;
+mod slots;
 mod tiers;
 pub mod vote;
 
+use std::collections::BTreeMap;
+
 pub use hosts::{HostPort, HostShape};
 pub use rails::Rails;
+pub use slots::Slot;
 pub use tiers::{LEAF, SwitchShape};
 
 use super::fabric::Fabric;
@@ -23,6 +28,8 @@ pub struct Shape {
     pub networks: usize,
     /// The cables of a whole host, of the kind that has most of all host cables.
     pub main_size: usize,
+    /// By the size of the hosts.
+    slots: BTreeMap<usize, Vec<Slot>>,
 }
 
 impl Shape {
@@ -35,13 +42,42 @@ impl Shape {
         let main_size = vote::commonest(sizes).map_or(0, |it| it.value);
         let rails = Rails::of(&hosts, main_size);
         rails.place_renumbered(&mut hosts);
+        let networks = tiers::networks(&switches);
         Self {
-            networks: tiers::networks(&switches),
+            slots: slots::of_each_size(fabric, &switches, &networks, &hosts),
+            networks: networks.iter().max().map_or(0, |last| last + 1),
             switches,
             hosts,
             rails,
             main_size,
         }
+    }
+
+    /// Those of a whole host with so many cables.
+    pub fn slots(&self, size: usize) -> &[Slot] {
+        self.slots.get(&size).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it is beside the host's compute cables, as that of a storage adapter is.
+    pub fn is_aside(&self, host: &HostShape, port: &HostPort) -> bool {
+        let slots = self.slots(host.full_size);
+        port.slot.is_some_and(|slot| slots[slot].is_aside)
+    }
+
+    /// Whether most of its hosts' cables are for storage, logins or management.
+    pub fn is_service_leaf(&self, fabric: &Fabric, switch: usize) -> bool {
+        let mut hosts = self.hosts_on(fabric, switch).map(|host| &self.hosts[host]);
+        let is_here_by_the_way = |host: &HostShape| {
+            let mut here = host.ports.iter().filter(|port| port.switch == switch);
+            !host.ports.is_empty() && here.all(|port| self.is_aside(host, port))
+        };
+        if !hosts.any(is_here_by_the_way) {
+            return self.holds_only_service_hosts(fabric, switch);
+        }
+        let serving = self
+            .hosts_on(fabric, switch)
+            .filter(|&host| self.is_service_host(host) || is_here_by_the_way(&self.hosts[host]));
+        serving.count() * 2 > self.switches[switch].host_cables.len()
     }
 
     pub fn tiers(&self) -> usize {
@@ -118,6 +154,12 @@ impl Shape {
         let home = vote::commonest(leaves)?;
         (home.count * 2 > votes).then_some(home.value)
     }
+}
+
+/// What like hosts, or like switches, share of their names.
+pub fn without_numbers(name: &str) -> String {
+    name.to_lowercase()
+        .replace(|c: char| c.is_ascii_digit(), "")
 }
 
 /// One-way. `None` if the rate of one is not shown.

@@ -1,11 +1,14 @@
 //! Rails: leaves that each see the same slot, or the same few slots, of many hosts.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::hosts::{HostPort, HostShape};
+use super::slots::Slot;
 use super::vote::{commonest, tally};
+use crate::model::refine::group_by;
 
 #[derive(Debug, Clone, Default)]
 pub struct Rails {
@@ -35,7 +38,7 @@ impl Rails {
         let mut rails = Self::default();
         // For each size, the leaves that are a rail's less those that are not.
         let mut lead: BTreeMap<usize, isize> = BTreeMap::new();
-        for (leaf, ports) in seen {
+        for (&leaf, ports) in &seen {
             let Some(size) = commonest(ports.iter().map(|&(size, _)| size)) else {
                 continue;
             };
@@ -49,16 +52,67 @@ impl Rails {
         }
         rails.sizes = lead.keys().copied().filter(|size| lead[size] > 0).collect();
         rails.leaves.retain(|_, leaf| lead[&leaf.size] > 0);
+        let widths = Vec::from_iter(rails.leaves.values().map(|it| (it.size, it.slots.len())));
+        let widths = tally(widths);
+        let whole = hosts.iter().filter(|host| {
+            has_a_say(host, main_size) && !host.lacks_cables() && rails.are_for(host.full_size)
+        });
+        for group in group_by(whole, |host| (host.leaves(), host.names())) {
+            rails.settle(&group, &seen, &widths);
+        }
         rails
+    }
+
+    /// Where many hosts have two cables swapped, both slots are common on both leaves. But these
+    /// hosts all share their leaves, so each leaf is for as many slots as a host has cables to it:
+    /// the commonest there that no other leaf has. `widths` counts leaves by size and slots.
+    fn settle(
+        &mut self,
+        group: &[&HostShape],
+        seen: &BTreeMap<usize, Vec<(usize, usize)>>,
+        widths: &BTreeMap<(usize, usize), usize>,
+    ) {
+        let size = group[0].full_size;
+        let usual = widths.range((size, 0)..=(size, size));
+        let usual = usual.min_by_key(|&(_, leaves)| Reverse(leaves));
+        let usual = usual.map(|(&(_, width), _)| width);
+        let mut open: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        let mut taken = BTreeSet::new();
+        for (leaf, width) in tally(group[0].leaves()) {
+            let is_theirs = group.len() > 1 && group.len() * width * 3 > seen[&leaf].len() * 2;
+            match self.slots_on(leaf, group[0]) {
+                Some(slots) if slots.len() <= width => taken.extend(slots.iter().copied()),
+                _ if is_theirs && usual == Some(width) => {
+                    open.insert(leaf, Vec::new());
+                }
+                _ => {}
+            }
+        }
+        let ports = group.iter().flat_map(|host| &host.ports);
+        let votes = tally(ports.filter_map(|port| Some((port.switch, port.slot?))));
+        for ((leaf, slot), _) in votes.into_iter().sorted_by_key(|&(_, it)| Reverse(it)) {
+            if let Some(slots) = open.get_mut(&leaf)
+                && Some(slots.len()) < usual
+                && taken.insert(slot)
+            {
+                slots.push(slot);
+            }
+        }
+        for (leaf, mut slots) in open.into_iter().filter(|(_, it)| Some(it.len()) == usual) {
+            slots.sort_unstable();
+            self.leaves.insert(leaf, RailLeaf { size, slots });
+        }
     }
 
     pub fn are_for(&self, size: usize) -> bool {
         self.sizes.contains(&size)
     }
 
-    /// Into how many sets of leaves the cables of a host of that size go. 0 without rails.
-    pub fn count(&self, size: usize) -> usize {
-        let leaves = self.leaves.values().filter(|leaf| leaf.size == size);
+    /// Into how many sets of leaves the compute cables of a host with these slots go. 0 without rails.
+    pub fn count(&self, slots: &[Slot]) -> usize {
+        let leaves = self.leaves.values().filter(|leaf| leaf.size == slots.len());
+        let leaves = leaves.filter(|leaf| leaf.slots.iter().any(|&it| !slots[it].is_aside));
+        let size = slots.iter().filter(|slot| !slot.is_aside).count();
         let slots_of_a_leaf = commonest(leaves.map(|leaf| leaf.slots.len()));
         slots_of_a_leaf.map_or(0, |slots| size.div_ceil(slots.value))
     }

@@ -213,17 +213,21 @@ fn hops_to_an_uplink(switches: &[SwitchShape]) -> Vec<Option<usize>> {
     hops
 }
 
-pub fn networks(switches: &[SwitchShape]) -> usize {
-    let mut is_seen = vec![false; switches.len()];
-    let mut networks = 0;
+/// A number for each switch, from 0, the same for those that cables join.
+pub fn networks(switches: &[SwitchShape]) -> Vec<usize> {
+    let mut networks = vec![None; switches.len()];
+    let mut count = 0;
     for start in 0..switches.len() {
-        networks += usize::from(!is_seen[start]);
+        if networks[start].is_some() {
+            continue;
+        }
         let mut open = vec![start];
         while let Some(switch) = open.pop() {
-            if !std::mem::replace(&mut is_seen[switch], true) {
+            if networks[switch].replace(count).is_none() {
                 open.extend(switches[switch].neighbours());
             }
         }
+        count += 1;
     }
-    networks
+    networks.into_iter().flatten().collect()
 }

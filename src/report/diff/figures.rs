@@ -80,6 +80,9 @@ fn titles(corner: String, columns: &[Labelled]) -> Vec<Column> {
 fn deciding_rows(deciding: &[MetricId], systems: &[&Overview], units: Units) -> Vec<Row> {
     let mut rows = Vec::new();
     for &id in deciding {
+        if id == MetricId::TotalGpuCount && !systems.iter().copied().any(super::has_gpus) {
+            continue;
+        }
         if id == MetricId::ScaleUp {
             rows.push(domain_row(systems));
         }

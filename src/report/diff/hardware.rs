@@ -97,6 +97,9 @@ pub fn worded(difference: &Difference) -> Worded {
 
 pub fn unshown(unshown: Unshown) -> String {
     match unshown {
+        Unshown::Whole(Subject::Attached(sort)) => {
+            format!("which devices are on each {}", sort.noun())
+        }
         Unshown::Whole(subject) => label(subject),
         Unshown::CpuPart(Key::Numa) => "which devices share a NUMA node".to_owned(),
         Unshown::CpuPart(_) => "which devices share a host bridge".to_owned(),

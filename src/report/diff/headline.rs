@@ -1,6 +1,6 @@
 //! What a difference between two systems comes to, in a sentence or two.
 
-use super::{Labelled, is_a_change};
+use super::{Labelled, has_gpus, is_a_change};
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::figures::yardstick::Yardstick;
 use crate::analysis::question::diff::Comparison;
@@ -135,6 +135,9 @@ fn verdict(first: Labelled, other: Labelled, comparison: &Comparison) -> String 
         return format!("{name} matches {first_name} in everything that both show{price}.");
     }
     let differs = format!("{name} differs from {first_name} in hardware");
+    if !has_gpus(first.system) && !has_gpus(other.system) {
+        return format!("{differs}{price}. Neither shows GPUs, so no bandwidth is compared.");
+    }
     if bandwidths.all_are_sure {
         return format!("{differs}, but not in its main bandwidths per GPU{price}.");
     }

@@ -116,3 +116,8 @@ fn add_groups(document: &mut Document, diff: &Diff, labels: &[String]) {
 fn is_a_change(ratio: &f64) -> bool {
     (ratio - 1.0).abs() > 1e-4
 }
+
+/// A dump without `--hosts` shows none.
+fn has_gpus(system: &Overview) -> bool {
+    system.limits.is_some()
+}

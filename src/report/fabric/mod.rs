@@ -86,7 +86,7 @@ fn add_faults(document: &mut Document, survey: &Survey, extent: Extent, units: U
     document.heading(format!("{} to fix, worst first", counted(cables, "cable")));
     let (shown, left_out) = match extent {
         Extent::OneScreen => worst_of_each_rule(own),
-        Extent::All => (survey.faults.iter().collect(), Vec::new()),
+        Extent::All => (own, Vec::new()),
     };
     document.items(shown.iter().map(|it| findings::item(&it.finding, units)));
     if !left_out.is_empty() {
@@ -98,7 +98,7 @@ fn add_faults(document: &mut Document, survey: &Survey, extent: Extent, units: U
             rules.join(", ")
         ));
     }
-    if !repeats.is_empty() && extent == Extent::OneScreen {
+    if !repeats.is_empty() {
         let devices = repeats
             .iter()
             .flat_map(|it| &it.finding.devices)

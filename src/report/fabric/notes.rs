@@ -51,6 +51,15 @@ pub fn plan(survey: &Survey) -> String {
     if !plan.differences.is_empty() {
         parts.push(format!("Absent or elsewhere: {}.", plan.differences.len()));
     }
+    if !plan.slower.is_empty() {
+        parts.push(format!("Slower than planned: {}.", plan.slower.len()));
+    }
+    if plan.speed_unconfirmed > 0 {
+        parts.push(format!(
+            "Speed not compared, as the plan's is not understood or the dump shows none: {}.",
+            plan.speed_unconfirmed
+        ));
+    }
     if plan.unconfirmed > 0 {
         parts.push(format!(
             "Not shown well enough to tell: {}.",
@@ -73,6 +82,15 @@ pub fn unchecked(survey: &Survey) -> Vec<String> {
         return vec![note.to_owned()];
     }
     let mut notes = Vec::new();
+    let remnants = survey.remnants();
+    if !remnants.is_empty() {
+        notes.push(format!(
+            "Not checked for gaps: {}, named like the hosts with {} cables, but with half as many \
+             or fewer. Run `ibstat` on any that should have them all.",
+            names::summary(&remnants),
+            survey.shape.main_size
+        ));
+    }
     let nameless = survey.nameless_adapters();
     if nameless > 0 {
         notes.push(format!(

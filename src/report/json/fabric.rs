@@ -49,6 +49,8 @@ pub struct Fabric {
     tasks: Vec<Task>,
     /// The hosts with a fault in their own cables, as Slurm takes them.
     host_list: String,
+    /// Those that are named like most hosts, but have half of their cables or fewer.
+    small_hosts: Vec<String>,
 }
 
 /// The switches at one distance from the hosts.
@@ -69,8 +71,12 @@ struct Tier {
 struct Plan {
     /// Each once, though the plan may list it from both ends.
     planned: usize,
-    /// Those that are there.
+    /// Those that are there, and no slower than planned.
     matching: usize,
+    /// Those that are there, but below their planned speed.
+    slower: usize,
+    /// Those among the matching whose planned speed could not be compared.
+    speed_unconfirmed: usize,
     /// Those that are absent, or end elsewhere.
     differing: usize,
     /// Those that end on an adapter without a name, or in a part that the dump lacks.
@@ -137,6 +143,7 @@ impl From<&Survey<'_>> for Fabric {
                 .collect(),
             tasks,
             host_list: names::host_list(&survey.faulty_hosts()),
+            small_hosts: survey.remnants().into_iter().map(str::to_owned).collect(),
         }
     }
 }
@@ -162,6 +169,8 @@ impl Plan {
         Self {
             planned: plan.planned,
             matching: plan.matching,
+            slower: plan.slower.len(),
+            speed_unconfirmed: plan.speed_unconfirmed,
             differing: plan.differences.len(),
             unconfirmed: plan.unconfirmed,
             unplanned: plan.unplanned.iter().map(ends).collect(),

@@ -17,6 +17,10 @@ pub struct Peers {
     fault_between: Vec<Vec<String>>,
     /// The hosts of each slow or failed run that neither of those accounts for.
     unexplained: Vec<Vec<String>>,
+    /// Those among them whose hosts are all fast with others.
+    suspect_paths: Vec<Vec<String>>,
+    /// Hosts that are no suspects, but lag in all their runs.
+    behind: Vec<String>,
     /// Hosts that ran only with suspects.
     not_cleared: Vec<String>,
     /// Each run of nccl-tests that was held against others.
@@ -68,6 +72,8 @@ impl From<&verify::Peers> for Peers {
             suspect_host_list: names::sorted_host_list(&hosts),
             fault_between: peers.groups.clone(),
             unexplained: peers.unexplained.clone(),
+            suspect_paths: peers.bad_paths.clone(),
+            behind: peers.behind.clone(),
             not_cleared: peers.untested.clone(),
             runs: runs.collect(),
         }

@@ -113,6 +113,8 @@ fn gap(verification: &Verification) -> Option<&'static str> {
         Some("not every file could be read")
     } else if verification.peers.runs.iter().any(|run| run.is_bad()) {
         Some("some runs are far slower than others")
+    } else if !verification.peers.behind.is_empty() {
+        Some("some hosts are behind the others in all their runs")
     } else if verification.leaves_the_network_out {
         Some("no test left its node, so nothing is known of the network")
     } else if verification.other_gpu.is_some() {

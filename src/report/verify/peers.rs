@@ -1,12 +1,14 @@
 //! Runs on many hosts, on one screen: whom they point at, and then how the best of them do.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
 use super::words::title;
 use super::{causes, findings};
 use crate::analysis::what_if::verify::{Group, Peers, Run, Suspect, Verdict, Verification};
+use crate::catalog::factors::FACTORS;
 use crate::model::refine::group_by;
 use crate::report::document::{Column, Document, Item, Table, Tone};
 use crate::report::hosts::hosts;
@@ -112,7 +114,13 @@ fn add_suspects(document: &mut Document, suspects: &[Suspect]) {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     if all.iter().all(|host| host.chars().all(is_plain)) {
         let list = names::sorted_host_list(&all);
-        document.code(format!("scontrol update nodename='{list}' state=drain reason='slow in nccl-tests'\nsbatch --exclude='{list}' …"));
+        let were_slow = suspects.iter().any(|suspect| suspect.slow > 0);
+        let reason = match (were_slow, suspects.iter().any(|suspect| suspect.failed > 0)) {
+            (true, true) => "slow or failed",
+            (false, true) => "failed",
+            (_, false) => "slow",
+        };
+        document.code(format!("scontrol update nodename='{list}' state=drain reason='{reason} in nccl-tests'\nsbatch --exclude='{list}' …"));
     }
 }
 
@@ -130,8 +138,27 @@ fn open_questions(peers: &Peers) -> Vec<Item> {
             "look at the links between these groups' switches, and at which rail each NIC is on.";
         items.push(Item::new("next:", Tone::Neutral, text));
     }
-    if !peers.unexplained.is_empty() {
-        let sets = peers.unexplained.iter().map(|it| hosts(it)).collect_vec();
+    if !peers.behind.is_empty() {
+        let text = format!(
+            "{}, below {:.0}% of the best with every partner. Check the links and NICs there.",
+            hosts(&peers.behind),
+            FACTORS.verify.behind_among_peers * 100.0
+        );
+        items.push(Item::new("behind:", Tone::Doubtful, text));
+    }
+    if !peers.bad_paths.is_empty() {
+        let sets = peers.bad_paths.iter().map(|it| hosts(it)).collect_vec();
+        let text = format!(
+            "the runs on {}. Each host is fast with others, so repeat the run, and if it stays \
+             so, look at the switches and cables between them.",
+            names::abridged(&sets, MOST_ROWS)
+        );
+        items.push(Item::new("suspect path:", Tone::Doubtful, text));
+    }
+    let paths = BTreeSet::from_iter(&peers.bad_paths);
+    let open = peers.unexplained.iter().filter(|it| !paths.contains(it));
+    let sets = open.map(|it| hosts(it)).collect_vec();
+    if !sets.is_empty() {
         let text = format!(
             "the runs on {}. Run each of these hosts with a sound one.",
             names::abridged(&sets, MOST_ROWS)
@@ -182,7 +209,8 @@ fn add_causes(
             "Even the best runs of {} are low for this system.",
             title(group)
         ));
-    } else {
+    } else if verification.peers.suspects.is_empty() {
+        // Beside suspects, it would name their sound partners too.
         document.items(causes::origins(&verification.groups).into_iter().take(1));
     }
     if let Some(group) = all_low.or(merged.iter().find(|group| group.falls_short)) {

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::causes::{self, Cause};
 use super::summary::HardwareSummary;
 use super::{Comparison, Pairs, Unshown, compare, groups};
+use crate::analysis::rules::{Level, findings};
 use crate::input::limits;
 use crate::model::System;
 use crate::model::parallel::on_all_cores;
@@ -56,7 +57,8 @@ pub fn fleet(mut members: Vec<Member>, progress: &dyn Fn(usize, usize)) -> Resul
     let firsts: Vec<&System> = classes.iter().map(|class| &class[0].system).collect();
     let mut pairs = Pairs::of(&firsts);
     pairs.weights = classes.iter().map(|class| hosts_of(class).len()).collect();
-    let groups = groups::of(&mut pairs);
+    let mut groups = groups::of(&mut pairs);
+    put_the_soundest_first(&mut groups, &firsts);
     let mut all = Vec::new();
     for (position, group) in groups.iter().enumerate() {
         let own = group.members.iter().flat_map(|&class| &classes[class]);
@@ -83,6 +85,19 @@ pub fn fleet(mut members: Vec<Member>, progress: &dyn Fn(usize, usize)) -> Resul
         groups: all,
         not_compared,
     })
+}
+
+/// Among the largest, since the others are set against the first.
+fn put_the_soundest_first(groups: &mut [groups::Group], systems: &[&System]) {
+    let tied = groups
+        .iter()
+        .take_while(|it| it.size == groups[0].size)
+        .count();
+    groups[..tied].sort_by_cached_key(|group| {
+        let found = findings(systems[group.witnesses[0]]);
+        let count = |level| found.iter().filter(|it| it.rule.level == level).count();
+        [Level::Error, Level::Warning, Level::Note].map(count)
+    });
 }
 
 fn sorted(hosts: impl Iterator<Item = String>) -> Vec<String> {

@@ -13,7 +13,7 @@ pub struct Group {
     /// Every member shows just what one of these shows, and matches it. The first shows the most.
     pub witnesses: Vec<usize>,
     /// How many machines its members stand for.
-    size: usize,
+    pub size: usize,
 }
 
 impl Group {

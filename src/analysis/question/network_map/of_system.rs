@@ -20,7 +20,7 @@ pub fn of_system(system: &System, findings: &[Finding]) -> NetworkMap {
     let mut in_the_dump = FastMap::default();
     if let Some(dumped) = &system.dumped {
         let shape = Shape::of(&dumped.fabric);
-        map.lacks_rails = shape.rails.count(shape.main_size) == 0;
+        map.lacks_rails = shape.rails.count(shape.slots(shape.main_size)) == 0;
         in_the_dump = switches_in_the_dump(dumped, shape);
     }
     for (switch, tier) in system.switches.iter().zip(tiers(system)) {

@@ -85,6 +85,7 @@ impl Fault {
             subjects: Vec::new(),
             problem,
             cost: None,
+            is_cost_shared: false,
             next,
             place: None,
             waived: None,

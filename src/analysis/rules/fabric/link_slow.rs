@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::fault::{Fault, Socket, Task, listed};
+use super::plan::Comparison;
 use crate::analysis::rules::{Level, Rule};
 use crate::model::fabric::{Fabric, Mode, Owner};
 use crate::model::fabric_shape::vote::{Tie, median, tally, typical};
@@ -14,7 +15,7 @@ pub const RULE: Rule = Rule {
     name: "link-slow",
     level: Level::Error,
     what: "In a fabric dump: a cable runs below what both its ends support, below the cables \
-        beside it, or below the same cable of most like hosts.",
+        beside it, below the same cable of most like hosts, or below its speed in a plan.",
     why: "Routing gives a slow cable its full share, and a collective runs at the pace of its \
         slowest one. A whole kind of host at a lower rate, and split ports, are no fault.",
     fix: "Reseat or replace the cable, and compare the enabled widths and speeds of both ports \
@@ -38,6 +39,7 @@ enum Evidence {
     BothSwitches,
     LikeHosts,
     OneLane,
+    Plan,
 }
 
 #[derive(Clone, Copy)]
@@ -47,11 +49,17 @@ struct Slow {
     evidence: Evidence,
 }
 
-pub fn check(fabric: &Fabric, shape: &Shape) -> Vec<Fault> {
+pub fn check(fabric: &Fabric, shape: &Shape, plan: Option<&Comparison>) -> Vec<Fault> {
     let mut slow = as_the_dump_says(fabric);
     slow.extend(between_switches(fabric, shape));
     slow.extend(HostCables::new(fabric, shape).slow());
     slow.extend(on_one_lane(fabric, shape));
+    let below_the_plan = plan.iter().flat_map(|plan| &plan.slower);
+    slow.extend(below_the_plan.map(|&(cable, due)| Slow {
+        cable,
+        due,
+        evidence: Evidence::Plan,
+    }));
     let slow = slow.into_iter().unique_by(|it| it.cable);
     let slow = slow.sorted_by_key(|it| it.cable).collect_vec();
     let alike = group_by(slow, |it| {
@@ -334,7 +342,8 @@ fn fault(fabric: &Fabric, cause: &[Slow]) -> Fault {
         _ if !is_a_trunk && !is_of_one_host => "So many point at the switch: check its ports.",
         _ => "Reseat or replace, and check both ports' enabled rates.",
     };
-    let fault = Fault::new(&RULE, problem, next, tasks).about(fabric, owners);
+    let mut fault = Fault::new(&RULE, problem, next, tasks).about(fabric, owners);
+    fault.finding.is_cost_shared = is_a_trunk;
     let losers = if is_a_trunk {
         1
     } else {
@@ -351,6 +360,7 @@ fn how(fabric: &Fabric, slow: &Slow) -> String {
         Evidence::Parallel => "others between these switches run at",
         Evidence::BothSwitches => "others of both switches run at",
         Evidence::LikeHosts => "like hosts have",
+        Evidence::Plan => "the plan has",
         Evidence::OneLane => "most hosts on the switch run at",
     };
     format!("at {mode}, where {reason} {due}")

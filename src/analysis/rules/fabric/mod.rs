@@ -3,6 +3,7 @@
 
 pub(super) mod adapter_missing;
 pub(super) mod cable_differs;
+mod cut_off;
 mod fault;
 pub(super) mod link_slow;
 pub mod plan;
@@ -38,7 +39,7 @@ pub fn faults(fabric: &Fabric, shape: &Shape, plan: Option<&Comparison>) -> Vec<
     if !fabric.shows_cables() {
         return Vec::new();
     }
-    let mut faults = link_slow::check(fabric, shape);
+    let mut faults = link_slow::check(fabric, shape, plan);
     faults.extend(adapter_missing::check(fabric, shape));
     faults.extend(uplinks_missing::check(fabric, shape));
     faults.extend(rail_miscabled::check(fabric, shape));

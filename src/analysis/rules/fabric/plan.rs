@@ -5,14 +5,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Socket;
 use crate::model::Place;
-use crate::model::fabric::{CablePlan, End, Fabric, Owner, PlannedEnd};
+use crate::model::fabric::{CablePlan, End, Fabric, Mode, Owner, PlannedEnd};
 use crate::units::BadValue;
+
+/// A bare rate may be that of the signal, as QDR's 40G is for 32 Gb/s of data.
+const LEAST_DATA_PER_SIGNAL: f64 = 0.78;
 
 #[derive(Debug, Clone, Default)]
 pub struct Comparison {
     /// Each once, though the plan may list it from both ends.
     pub planned: usize,
     pub matching: usize,
+    /// Those in their place but below their speed, each with how it should run.
+    pub slower: Vec<(usize, Mode)>,
+    /// Those among the matching whose planned speed is not understood, or whose own is not shown.
+    pub speed_unconfirmed: usize,
     /// Those that end on an adapter without a name, or in a part that the dump lacks.
     pub unconfirmed: usize,
     pub differences: Vec<Difference>,
@@ -76,13 +83,13 @@ pub fn compare(fabric: &Fabric, plan: &CablePlan) -> Result<Comparison, BadValue
         match index.cable_between(&ends) {
             Some(found) => {
                 is_planned[found] = true;
-                comparison.matching += 1;
+                comparison.add_present(found, fabric.cables[found].mode, cable.mode);
             }
             None => unmatched.push((ends, Place::new(&plan.source, cable.span.clone()))),
         }
     }
     let is_foreign = |(ends, _): &([Wanted; 2], _)| ends.iter().all(|end| end.device.is_none());
-    if comparison.matching == 0 && unmatched.iter().all(is_foreign) {
+    if unmatched.len() == comparison.planned && unmatched.iter().all(is_foreign) {
         let (plan, dump) = (&plan.source.name, &fabric.source.name);
         let error = BadValue::new(format!("`{plan}` names no switch and no host of `{dump}`"));
         return Err(error.help("is it the plan of another fabric?"));
@@ -114,6 +121,24 @@ pub fn compare(fabric: &Fabric, plan: &CablePlan) -> Result<Comparison, BadValue
     let is_unplanned = |&cable: &usize| !is_planned[cable] && !is_in_a_director(fabric, cable);
     comparison.unplanned = (0..fabric.cables.len()).filter(is_unplanned).collect();
     Ok(comparison)
+}
+
+impl Comparison {
+    fn add_present(&mut self, cable: usize, mode: Mode, planned: Option<Mode>) {
+        if let Some(planned) = planned {
+            let is_bare = planned.speed.is_none() && mode.speed.is_some();
+            let share = if is_bare { LEAST_DATA_PER_SIGNAL } else { 1.0 };
+            match mode.rate.zip(planned.rate) {
+                Some((rate, due)) if rate.below(due * share) => {
+                    self.slower.push((cable, planned));
+                    return;
+                }
+                Some(_) => {}
+                None => self.speed_unconfirmed += 1,
+            }
+        }
+        self.matching += 1;
+    }
 }
 
 fn is_in_a_director(fabric: &Fabric, cable: usize) -> bool {

@@ -7,14 +7,16 @@ use itertools::Itertools;
 use super::fault::{Fault, Socket, Task, listed};
 use crate::analysis::rules::{Level, Rule};
 use crate::model::fabric::Fabric;
-use crate::model::fabric_shape::{HostPort, Shape, total_rate};
+use crate::model::fabric_shape::vote::{commonest, tally};
+use crate::model::fabric_shape::{HostPort, HostShape, Shape, total_rate};
+use crate::model::refine::group_by;
 use crate::units::number::plain;
 
 pub const RULE: Rule = Rule {
     name: "rail-miscabled",
     level: Level::Warning,
     what: "In a fabric dump: an adapter is on a leaf where most others are of another position in \
-        their hosts.",
+        their hosts, or two hosts' cables are swapped between their groups of leaves.",
     why: "NCCL pairs the adapters of one position, so this one's traffic leaves its leaf and \
         competes for the uplinks. Where no spine joins the rails, it does not arrive.",
     fix: "Swap the two cables that the finding names, at the host or at the switches.",
@@ -25,12 +27,17 @@ pub const RULE: Rule = Rule {
 /// So many hosts whose names alone are in another order show that it is the names.
 const HOSTS_OF_A_NAMING: usize = 2;
 
+/// So many hosts with the same cables astray are one finding.
+const MANY_HOSTS: usize = 3;
+
 #[derive(Clone, Copy)]
 struct Stray<'a> {
     host: usize,
     port: &'a HostPort,
     /// The leaf that it belongs on.
     home: Option<usize>,
+    /// Its leaf is of the right rail, but for another group of hosts.
+    is_on_its_rail: bool,
 }
 
 enum Remedy<'a> {
@@ -49,12 +56,85 @@ impl<'a> Remedy<'a> {
 
 pub fn check(fabric: &Fabric, shape: &Shape) -> Vec<Fault> {
     let mut by_host: BTreeMap<usize, Vec<Remedy>> = BTreeMap::new();
-    for remedy in remedies(strays(fabric, shape)) {
+    let mut all = remedies(strays(fabric, shape));
+    // One alone may be on a spare port by design.
+    pair_off(in_other_groups(shape), |_| 0, &mut all);
+    for remedy in all {
         let host = remedy.strays()[0].host;
         by_host.entry(host).or_default().push(remedy);
     }
-    let remedies = by_host.values();
-    remedies.map(|remedies| fault(fabric, remedies)).collect()
+    let mut causes = Vec::new();
+    for hosts in group_by(by_host.into_values(), |remedies| leaves_of(remedies)) {
+        if hosts.len() >= MANY_HOSTS {
+            causes.push(hosts.into_iter().flatten().collect());
+        } else {
+            causes.extend(hosts);
+        }
+    }
+    causes.iter().map(|cause| fault(fabric, cause)).collect()
+}
+
+/// Where the cables are, and where they belong.
+fn leaves_of(remedies: &[Remedy]) -> Vec<(usize, Option<usize>)> {
+    let strays = remedies.iter().flat_map(Remedy::strays);
+    strays
+        .map(|it| (it.port.switch, it.home))
+        .sorted()
+        .collect()
+}
+
+/// The cables on a leaf of their own rail that the hosts beside theirs do not use.
+fn in_other_groups(shape: &Shape) -> Vec<Stray<'_>> {
+    let is_on_rails = |host: &HostShape| shape.rails.are_for(host.full_size);
+    let wiring = |host: &HostShape| Vec::from_iter(host.ports.iter().map(|port| port.switch));
+    let whole = shape
+        .hosts
+        .iter()
+        .filter(|it| is_on_rails(it) && !it.lacks_cables());
+    let wirings = tally(whole.map(wiring));
+    // For a leaf and a slot, how the most hosts with that cable are wired.
+    let mut usual = BTreeMap::new();
+    for (leaves, _) in wirings.iter().sorted_by_key(|&(_, hosts)| hosts) {
+        usual.extend(
+            leaves
+                .iter()
+                .zip(0..)
+                .map(|(&leaf, slot)| ((leaf, slot), leaves)),
+        );
+    }
+    let mut strays = Vec::new();
+    for (index, host) in shape
+        .hosts
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| is_on_rails(it))
+    {
+        let votes = host
+            .ports
+            .iter()
+            .filter_map(|it| usual.get(&(it.switch, it.slot?)));
+        let Some(group) = commonest(votes).filter(|it| it.count * 2 > host.ports.len()) else {
+            continue;
+        };
+        let homes = *group.value;
+        let as_itself = wirings.get(&wiring(host)).copied().unwrap_or(1);
+        if homes.len() != host.full_size || wirings[homes] <= as_itself {
+            continue;
+        }
+        for port in &host.ports {
+            let home = port.slot.map(|slot| homes[slot]);
+            let is_away = home.is_some_and(|home| home != port.switch);
+            if is_away && !shape.rails.is_stray(host, port) && !shape.is_aside(host, port) {
+                strays.push(Stray {
+                    host: index,
+                    port,
+                    home,
+                    is_on_its_rail: true,
+                });
+            }
+        }
+    }
+    strays
 }
 
 fn strays<'a>(fabric: &Fabric, shape: &'a Shape) -> Vec<Stray<'a>> {
@@ -75,6 +155,7 @@ fn strays<'a>(fabric: &Fabric, shape: &'a Shape) -> Vec<Stray<'a>> {
                     home: port
                         .slot
                         .and_then(|slot| shape.home_of(fabric, index, slot)),
+                    is_on_its_rail: false,
                 });
             }
         }
@@ -151,6 +232,9 @@ fn fault(fabric: &Fabric, remedies: &[Remedy]) -> Fault {
         None => "traffic".to_owned(),
     };
     let problem = match strays.len() {
+        count if strays.iter().all(|stray| stray.is_on_its_rail) => {
+            format!("{count} adapters are on the leaves of other groups of hosts")
+        }
         1 => "an adapter is on another rail's leaf".to_owned(),
         count => format!("{count} adapters are on other rails' leaves"),
     };

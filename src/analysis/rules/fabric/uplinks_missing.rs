@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::cut_off::peers_with_uplinks;
 use super::fault::{Fault, Socket, Task, listed};
 use crate::analysis::rules::{Level, Rule};
 use crate::model::fabric::{End, Fabric, Owner};
@@ -12,6 +13,7 @@ use crate::model::fabric_shape::vote::{commonest, tally, typical};
 use crate::model::fabric_shape::{LEAF, Shape};
 use crate::model::refine::group_by;
 use crate::units::Bandwidth;
+use crate::units::names::natural_order;
 use crate::units::number::counted;
 
 pub const RULE: Rule = Rule {
@@ -58,6 +60,16 @@ struct Short<'a> {
     due: usize,
     /// For each absent cable, the switch's own port and the spine, as far as its peers show them.
     absent: Vec<(Option<&'a str>, Option<usize>)>,
+    /// All its peers lack a switch above them, which other pods have.
+    lacks_a_spine: bool,
+}
+
+/// Peers under the same spines.
+struct Group<'a> {
+    peers: Vec<&'a Member<'a>>,
+    usual: Usual<'a>,
+    /// Groups are alike if they have the same tier, purpose and rate.
+    kind: (Option<usize>, bool, Option<u64>),
 }
 
 pub fn check(fabric: &Fabric, shape: &Shape) -> Vec<Fault> {
@@ -72,15 +84,22 @@ pub fn check(fabric: &Fabric, shape: &Shape) -> Vec<Fault> {
     let members = (0..shape.switches.len()).filter(is_judged);
     let members = members.map(|it| member(fabric, shape, it)).collect_vec();
     let pods = pods(&members);
-    let groups = group_by(members.iter().zip(pods), |&(member, pod)| {
-        let serves = shape.holds_only_service_hosts(fabric, member.switch);
-        (pod, serves, member.rate.map(Bandwidth::key))
-    });
+    let groups = groups(fabric, shape, &members, &pods);
     let mut short = Vec::new();
-    for group in groups {
-        let peers = group.into_iter().map(|(member, _)| member).collect_vec();
-        short.extend(short_among(fabric, shape, &peers));
+    for group in &groups {
+        let fuller = fuller_pod(group, &groups).filter(|_| is_whole_dump);
+        short.extend(short_among(fabric, shape, group, fuller));
     }
+    let mut cut_off = Vec::new();
+    if is_whole_dump {
+        cut_off = those_cut_off(fabric, shape, &members, &pods);
+    }
+    short.extend(cut_off.iter().map(|(member, usual)| Short {
+        member,
+        due: usual.count,
+        absent: absent(fabric, shape, member, usual),
+        lacks_a_spine: false,
+    }));
     short.sort_by_key(|it| it.member.switch);
     let causes = by_cause(shape, short);
     causes.iter().map(|it| fault(fabric, shape, it)).collect()
@@ -138,30 +157,113 @@ fn pods(members: &[Member]) -> Vec<usize> {
     pods
 }
 
-fn short_among<'a>(fabric: &Fabric, shape: &Shape, peers: &[&'a Member<'a>]) -> Vec<Short<'a>> {
-    let counts = tally(peers.iter().map(|member| member.count));
-    let Some(usual) = usual(fabric, shape, peers, &counts) else {
-        return Vec::new();
+fn groups<'a>(
+    fabric: &Fabric,
+    shape: &Shape,
+    members: &'a [Member<'a>],
+    pods: &[usize],
+) -> Vec<Group<'a>> {
+    let kind = |member: &Member| {
+        let tier = shape.switches[member.switch].tier;
+        let serves = shape.is_service_leaf(fabric, member.switch);
+        (tier, serves, member.rate.map(Bandwidth::key))
     };
-    let mut short = Vec::new();
-    for &member in peers.iter().filter(|member| member.count < usual.count) {
-        if !is_by_design(fabric, shape, member, &usual, counts[&member.count]) {
-            short.push(Short {
-                member,
-                due: usual.count,
-                absent: absent(fabric, shape, member, &usual),
-            });
+    let mut groups = Vec::new();
+    for alike in group_by(members.iter().zip(pods), |&(it, pod)| (pod, kind(it))) {
+        let peers = alike.into_iter().map(|(member, _)| member).collect_vec();
+        if let Some(usual) = usual(fabric, shape, &peers) {
+            let kind = kind(peers[0]);
+            groups.push(Group { peers, usual, kind });
         }
+    }
+    groups
+}
+
+/// What like pods have, if they differ from this one only by having more switches above.
+fn fuller_pod<'a, 'b>(own: &Group, all: &'b [Group<'a>]) -> Option<&'b Usual<'a>> {
+    let bundle = |usual: &Usual| usual.spines.values().copied().all_equal_value().ok();
+    let (_, serves, _) = own.kind;
+    if serves || own.usual.whole < 2 || bundle(&own.usual).is_none() {
+        return None;
+    }
+    let like = all.iter().filter(|group| group.kind == own.kind);
+    let like = like.map(|group| &group.usual).filter(|it| {
+        it.whole > 1
+            && it.most_down == own.usual.most_down
+            && it.families == own.usual.families
+            && bundle(it) == bundle(&own.usual)
+    });
+    let like = like.collect_vec();
+    let most = commonest(like.iter().map(|usual| usual.count))?;
+    // Half as many may be a taper by design, unless several others outvote it.
+    let as_few = like.iter().filter(|it| it.count == own.usual.count).count();
+    let is_odd = own.usual.count * 2 > most.value || most.count > as_few;
+    let fuller = like.into_iter().find(|it| it.count == most.value)?;
+    (is_odd && fuller.spines.len() > own.usual.spines.len()).then_some(fuller)
+}
+
+fn short_among<'a>(
+    fabric: &Fabric,
+    shape: &Shape,
+    Group { peers, usual, .. }: &Group<'a>,
+    fuller: Option<&Usual>,
+) -> Vec<Short<'a>> {
+    let counts = tally(peers.iter().map(|member| member.count));
+    let due = fuller.map_or(usual.count, |it| it.count.max(usual.count));
+    let mut short = Vec::new();
+    for &member in peers.iter().filter(|member| member.count < due) {
+        let mut gaps = Vec::new();
+        if member.count < usual.count {
+            if is_by_design(fabric, shape, member, usual, counts[&member.count]) {
+                continue;
+            }
+            gaps = absent(fabric, shape, member, usual);
+        }
+        gaps.resize(due - member.count, (None, None));
+        short.push(Short {
+            member,
+            due,
+            absent: gaps,
+            lacks_a_spine: due > usual.count,
+        });
     }
     short
 }
 
-fn usual<'a>(
+/// Each with what its peers have.
+fn those_cut_off<'a>(
     fabric: &Fabric,
     shape: &Shape,
-    peers: &[&'a Member<'a>],
-    counts: &BTreeMap<usize, usize>,
-) -> Option<Usual<'a>> {
+    members: &'a [Member<'a>],
+    pods: &[usize],
+) -> Vec<(Member<'a>, Usual<'a>)> {
+    let mut cut_off = Vec::new();
+    for switch in 0..shape.switches.len() {
+        let like = peers_with_uplinks(fabric, shape, switch).into_iter();
+        let like = like.filter_map(|it| members.binary_search_by_key(&it, |it| it.switch).ok());
+        let like = like.collect_vec();
+        let peers = like.iter().map(|&index| &members[index]).collect_vec();
+        let Some(mut usual) = usual(fabric, shape, &peers) else {
+            continue;
+        };
+        // Nothing shows to which pod it belongs.
+        if !like.iter().map(|&index| pods[index]).all_equal() {
+            usual.spines.clear();
+        }
+        let member = Member {
+            switch,
+            count: 0,
+            spines: BTreeMap::new(),
+            ports: Vec::new(),
+            rate: typical(&peers, |peer| peer.rate).and_then(|peer| peer.rate),
+        };
+        cut_off.push((member, usual));
+    }
+    cut_off
+}
+
+fn usual<'a>(fabric: &Fabric, shape: &Shape, peers: &[&'a Member<'a>]) -> Option<Usual<'a>> {
+    let counts = tally(peers.iter().map(|member| member.count));
     // In a neglected fabric the whole ones are not the most, but they are still many.
     let is_many = |whole: usize| whole > 1 && whole * 3 >= peers.len();
     let highest = counts.iter().rev().find(|(_, whole)| is_many(**whole));
@@ -239,6 +341,7 @@ fn absent<'a>(
         .iter()
         .filter(|(port, _)| !taken.contains(*port));
     let free = free
+        .sorted_by(|a, b| natural_order(a.0, b.0))
         .map(|(&port, &spine)| (Some(port), spine))
         .collect_vec();
     let agree = free
@@ -276,7 +379,7 @@ fn by_cause<'a>(shape: &Shape, short: Vec<Short<'a>>) -> Vec<Vec<Short<'a>>> {
     group_by(short, |it| {
         let spine = only_spine(it);
         let is_the_cause = of_spine[&(size(it), spine)] >= MANY_OF_A_SPINE;
-        (size(it), spine.filter(|_| is_the_cause))
+        (size(it), spine.filter(|_| is_the_cause), it.lacks_a_spine)
     })
 }
 
@@ -285,11 +388,18 @@ fn fault(fabric: &Fabric, shape: &Shape, cause: &[Short]) -> Fault {
     let is_leaf = shape.switches[member.switch].tier == Some(LEAF);
     let peers = if is_leaf { "leaves" } else { "switches" };
     let verb = if cause.len() > 1 { "each has" } else { "has" };
-    let has = counted(member.count, "uplink");
+    let has = match member.count {
+        0 => "no uplink".to_owned(),
+        count => counted(count, "uplink"),
+    };
     let mut problem = format!("{verb} {has}, where like {peers} have {due}");
     let mut next = "Check these cables and their ports.";
     let spine = cause.iter().map(only_spine).all_equal_value();
-    if let (Ok(Some(spine)), true) = (spine, cause.len() >= MANY_OF_A_SPINE) {
+    if cause[0].lacks_a_spine {
+        problem +=
+            ". Those of other pods reach more switches, so a whole one above seems to be gone";
+        next = "Check the power and cables of each absent switch.";
+    } else if let (Ok(Some(spine)), true) = (spine, cause.len() >= MANY_OF_A_SPINE) {
         problem += &format!(". All that they lack go to {}", fabric.switches[spine].name);
         next = "Start at that switch.";
     } else {
@@ -303,9 +413,11 @@ fn fault(fabric: &Fabric, shape: &Shape, cause: &[Short]) -> Fault {
     }
     let tasks = cause.iter().flat_map(|short| tasks(fabric, short));
     let switches = cause.iter().map(|short| Owner::Switch(short.member.switch));
+    let own = &shape.switches[member.switch];
+    let cable = own.up.first().unwrap_or_else(|| &own.down[0]);
     Fault::new(&RULE, problem, next, tasks.collect())
         .about(fabric, switches.collect())
-        .at(fabric, shape.switches[member.switch].up[0])
+        .at(fabric, *cable)
         .shared_by(cause.len())
 }
 
@@ -314,7 +426,8 @@ fn described(fabric: &Fabric, short: &Short, switches: usize) -> Vec<String> {
     let own = &fabric.switches[short.member.switch].name;
     let mut parts = Vec::new();
     for same in group_by(&short.absent, |(_, spine)| *spine) {
-        let ports = same.iter().filter_map(|(port, _)| *port).join("+");
+        let ports = same.iter().filter_map(|(port, _)| *port);
+        let ports = ports.sorted_by(|a, b| natural_order(a, b)).join("+");
         let cables = counted(same.len(), "cable");
         let noun = if same.len() == 1 { "port" } else { "ports" };
         let near = match (ports.is_empty(), switches) {

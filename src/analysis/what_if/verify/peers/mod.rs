@@ -24,6 +24,10 @@ pub struct Peers {
     pub groups: Vec<Vec<String>>,
     /// The hosts of each slow or failed run that neither of those accounts for.
     pub unexplained: Vec<Vec<String>>,
+    /// Those among them whose hosts are all fast with others, which leaves the path between them.
+    pub bad_paths: Vec<Vec<String>>,
+    /// Hosts that are no suspects, but lag in all of their runs with several partners.
+    pub behind: Vec<String>,
     /// Hosts that only ever ran with a suspect.
     pub untested: Vec<String>,
 }
@@ -83,6 +87,7 @@ impl Peers {
         }
         let mut peers = Self::default();
         let mut suspects = BTreeSet::new();
+        let mut behind = BTreeSet::new();
         let mut bad_trials = BTreeSet::new();
         for set in &sets {
             // A failure does not always say of which test it is.
@@ -95,6 +100,8 @@ impl Peers {
                 continue;
             }
             let blame = blame::assign(&trials);
+            behind.extend(lagging(set, &blame.suspects));
+            peers.bad_paths.extend(between_sound_hosts(&trials));
             suspects.extend(blame.suspects);
             let size = |groups: &[Vec<String>]| groups.iter().map(Vec::len).sum::<usize>();
             if size(&blame.groups) > size(&peers.groups) {
@@ -109,6 +116,11 @@ impl Peers {
         bad_trials.extend(failed.iter().map(|run| &run.hosts[..]));
         peers.runs.extend(failed.iter().cloned());
         peers.unexplained = unexplained(bad_trials, &suspects, &peers.groups);
+        let paths = BTreeSet::from_iter(peers.bad_paths.drain(..));
+        peers.bad_paths = peers.unexplained.clone();
+        peers.bad_paths.retain(|hosts| paths.contains(hosts));
+        let behind = behind.difference(&suspects);
+        peers.behind = behind.map(|&host| host.to_owned()).collect();
         peers.untested = untested(&peers.runs, &suspects);
         peers.suspects = records(&peers.runs, &suspects);
         peers
@@ -166,6 +178,39 @@ fn trials<'a>(runs: impl Iterator<Item = &'a Run>) -> Vec<Trial<'a>> {
         });
     }
     trials
+}
+
+/// The hosts that are never near the best, though their partners are with others.
+fn lagging<'a>(set: &'a [Run], suspects: &BTreeSet<&str>) -> BTreeSet<&'a str> {
+    let lags = |run: &&Run| {
+        let pace = run.pace.as_ref();
+        pace.is_some_and(|pace| pace.busbw < pace.best * FACTORS.verify.behind_among_peers)
+    };
+    let has_no_suspect = |run: &&Run| !run.hosts.iter().any(|it| suspects.contains(it.as_str()));
+    let mut trials = Vec::new();
+    for repeats in group_by(set.iter().filter(has_no_suspect), |&run| &run.hosts) {
+        trials.push(Trial {
+            hosts: &repeats[0].hosts,
+            is_bad: repeats.iter().all(lags),
+        });
+    }
+    let (bad, good): (Vec<&Trial>, Vec<_>) = trials.iter().partition(|it| it.is_bad);
+    let [bad, good] = [bad, good].map(|trials| {
+        let hosts = trials.iter().flat_map(|trial| trial.hosts);
+        hosts.map(String::as_str).counts()
+    });
+    let mut hosts = blame::assign(&trials).suspects;
+    hosts.retain(|host| !good.contains_key(host) && bad[host] > 1);
+    hosts
+}
+
+/// The bad trials whose hosts each have a good one too.
+fn between_sound_hosts(trials: &[Trial]) -> Vec<Vec<String>> {
+    let (bad, good): (Vec<&Trial>, Vec<_>) = trials.iter().partition(|it| it.is_bad);
+    let sound = BTreeSet::from_iter(good.iter().flat_map(|trial| trial.hosts));
+    let bad = bad.iter().map(|trial| trial.hosts.to_vec());
+    bad.filter(|hosts| hosts.iter().all(|host| sound.contains(host)))
+        .collect()
 }
 
 fn unexplained(
