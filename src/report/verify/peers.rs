@@ -192,6 +192,12 @@ fn merged(groups: &[Group]) -> Vec<Group> {
     merged
 }
 
+/// Whether naming the hosts of the low figures would blame those that only ran with a suspect.
+fn has_sound_partners(peers: &Peers) -> bool {
+    let mut slow = peers.runs.iter().filter(|run| run.is_slow());
+    !peers.suspects.is_empty() && slow.any(|run| run.hosts.len() > 1)
+}
+
 /// Of the fastest runs of a test if even those are low, or else of the first low ones.
 fn add_causes(
     document: &mut Document,
@@ -209,8 +215,7 @@ fn add_causes(
             "Even the best runs of {} are low for this system.",
             title(group)
         ));
-    } else if verification.peers.suspects.is_empty() {
-        // Beside suspects, it would name their sound partners too.
+    } else if !has_sound_partners(&verification.peers) {
         document.items(causes::origins(&verification.groups).into_iter().take(1));
     }
     if let Some(group) = all_low.or(merged.iter().find(|group| group.falls_short)) {
