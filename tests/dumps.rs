@@ -341,3 +341,12 @@ fn a_bare_dump_says_nothing_of_what_is_inside_its_hosts() {
         "{report}"
     );
 }
+
+#[test]
+fn a_dump_does_not_show_that_there_is_no_gpu() {
+    let lines =
+        "--require 'gpu_count >= 8' --require 'count(gpu) >= 8' --require 'node_count == 8'";
+    let report = json_with(&format!("check - {lines}"), &dump(&rails()));
+    let statuses = [0, 1, 2].map(|line| report["results"][line]["status"].clone());
+    assert_eq!(statuses, ["unknown", "unknown", "pass"]);
+}

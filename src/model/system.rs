@@ -147,6 +147,11 @@ impl System {
         &self.nodes[id.0 as usize]
     }
 
+    /// Whether it is a dump with nothing said of what is inside its hosts.
+    pub fn is_a_bare_fabric(&self) -> bool {
+        self.dumped.as_ref().is_some_and(|it| !it.has_insides)
+    }
+
     /// The name under which a scheduler knows the node.
     pub fn host_name(&self, node: NodeId) -> String {
         let name = &*self.node(node).name;

@@ -9,6 +9,10 @@ function refresh() {
   fill(byId("hosts", HTMLSelectElement), ["", ...namesOf("system")], state.hosts, "not known");
   fill(byId("file", HTMLSelectElement), [...state.files.keys(), ""], state.editing, "a new file");
   byId("hosts-field", HTMLElement).hidden = systemKind() !== "dump";
+  const otherCaptures = namesOf("capture").filter((name) => name !== state.system);
+  fill(byId("gpu", HTMLSelectElement), ["", ...state.builtIn.gpu], state.gpu);
+  fill(byId("with", HTMLSelectElement), ["", ...otherCaptures], state.companion);
+  byId("capture-fields", HTMLElement).hidden = systemKind() !== "capture";
   byId("remove", HTMLButtonElement).disabled = !state.editing;
   byId("edits", HTMLElement).replaceChildren(...state.edits.map(undoButtonOf));
   byId("parameters", HTMLElement).replaceChildren(...state.question.parameters.map(fieldOf));

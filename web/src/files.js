@@ -80,13 +80,17 @@ async function openFiles(files) {
   for (const file of [...files]) {
     const text = await helper.call("decode", new Uint8Array(await file.arrayBuffer()));
     // A leading dash would make the name a flag.
-    openInEditor(await keep(file.name.replace(/^-/, "_"), text));
+    const name = file.name.replace(/^-/, "_");
+    // It never replaces what the user has typed under that name.
+    openInEditor(await keep(state.files.get(name)?.text === text ? name : freeName(name), text));
   }
   refresh();
 }
 
 function removeFile() {
   const name = state.editing;
+  // What was just typed into it would bring it back.
+  clearTimeout(typingTimer);
   state.files.delete(name);
   for (const parameter of QUESTIONS.flatMap((question) => question.parameters)) {
     if (parameter.takes && parameter.value === name) parameter.value = "";

@@ -22,10 +22,13 @@ function listenToControls() {
     chooseSystem(name);
     refresh();
   });
-  on("hosts", "change", (name) => {
-    state.hosts = name;
-    refresh();
-  });
+  for (const [id, key] of /** @type {const} */ ([["hosts", "hosts"], ["gpu", "gpu"], ["with", "companion"]])) {
+    on(id, "change", (name) => {
+      state[key] = name;
+      refresh();
+    });
+  }
+  on("setter", "submit", () => addEdit({ flag: "--set", value: byId("setting", HTMLInputElement).value.trim() }));
   on("nodes", "change", refresh);
   on("file", "change", (name) => {
     openInEditor(name);
@@ -48,6 +51,10 @@ function listenToControls() {
 }
 
 function listenToWindow() {
+  // Nothing is stored, so the browser is to ask first.
+  window.addEventListener("beforeunload", (event) => {
+    if (state.files.size > 0 || state.edits.length > 0) event.preventDefault();
+  });
   window.addEventListener("message", ({ source, data }) => {
     if (source === frame.contentWindow && !state.question.needsDump) offerChanges(data);
   });
@@ -62,17 +69,24 @@ function listenToWindow() {
 }
 
 /**
- * @param {"systems" | "models"} list
+ * @param {"systems" | "models" | "parts"} list
+ * @param {string} [kind] Of the parts that are wanted.
  * @returns {Promise<string[]>}
  */
-async function builtInNames(list) {
+async function builtInNames(list, kind) {
   const { result } = await helper.run(["list", list, "--json"], state.files);
-  return JSON.parse(result)[list].map((/** @type {{id: string}} */ { id }) => id);
+  /** @type {{id: string, kind?: string}[]} */
+  const entries = JSON.parse(result)[list];
+  return entries.filter((entry) => !kind || entry.kind === kind).map(({ id }) => id);
 }
 
 async function start() {
   setBusy(true);
-  state.builtIn = { system: await builtInNames("systems"), model: await builtInNames("models") };
+  state.builtIn = {
+    system: await builtInNames("systems"),
+    model: await builtInNames("models"),
+    gpu: await builtInNames("parts", "gpu"),
+  };
   byId("questions", HTMLElement).append(...QUESTIONS.map(tabOf));
   listenToControls();
   listenToWindow();

@@ -20,11 +20,11 @@
 
 // Questions share these, so that a choice holds for all of them.
 /** @type {Parameter} */
-const OTHER = { label: "Beside", value: "", takes: "system" };
+const OTHER = { label: "Second system", value: "", takes: "system" };
 /** @type {Parameter} */
 const MODEL = { label: "Model", flag: "--model", value: "llama-3-70b", takes: "model" };
 /** @type {Parameter} */
-const RENT = { label: "Rent of a GPU hour", flag: "--hourly", value: "" };
+const RENT = { label: "Price per GPU-hour", flag: "--hourly", value: "" };
 /** @type {Parameter} */
 const PRICES = { label: "Prices", flag: "--prices", value: "", takes: "prices" };
 /** @type {Parameter} */
@@ -58,7 +58,7 @@ const QUESTIONS = [
       { label: "Tokens in", flag: "--input", value: "2048" },
       { label: "Tokens out", flag: "--output", value: "128" },
       { label: "Precision", flag: "--precision", value: "", choices: ["", "bf16", "fp8", "fp4", "int4"] },
-      { label: "Most for a token", flag: "--tpot", value: "" },
+      { label: "TPOT limit, as 50ms", flag: "--tpot", value: "" },
       TENSOR_PARALLEL,
       RENT,
     ],

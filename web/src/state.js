@@ -2,7 +2,7 @@
 "use strict";
 /* global byId, QUESTIONS */
 /* exported SYSTEM_KINDS, state, chooseSystem, chooseQuestion, systemKind, namesOf, freeName, hostFlags, copies */
-/* exported changeFlags */
+/* exported gpuFlags, companions, changeFlags */
 
 const SYSTEM_KINDS = ["topology", "capture", "dump", "unknown"];
 
@@ -13,23 +13,33 @@ const state = {
   editing: "",
   system: "dgx-h100",
   hosts: "",
+  /** For a capture: the GPUs' part, and a second capture of the same machine. */
+  gpu: "",
+  companion: "",
   /** @type {Edit[]} */
   edits: [],
   question: QUESTIONS[0],
   /** @type {Part | null} */
   part: null,
   page: "",
-  /** @type {{system: string[], model: string[]}} */
-  builtIn: { system: [], model: [] },
+  /** @type {{system: string[], model: string[], gpu: string[]}} */
+  builtIn: { system: [], model: [], gpu: [] },
 };
 
 const nodesField = byId("nodes", HTMLInputElement);
 
+/**
+ * What was changed in each system that has been left, for when the user comes back.
+ * @type {Map<string, {edits: Edit[], nodes: string, gpu: string, companion: string}>}
+ */
+const changesLeft = new Map();
+
 /** @param {string} name */
 function chooseSystem(name) {
-  state.system = name;
-  state.edits = [];
-  nodesField.value = "1";
+  changesLeft.set(state.system, { edits: state.edits, nodes: nodesField.value, gpu: state.gpu, companion: state.companion });
+  const { nodes, ...changes } = changesLeft.get(name) ?? { edits: [], nodes: "1", gpu: "", companion: "" };
+  Object.assign(state, { system: name, ...changes });
+  nodesField.value = nodes;
 }
 
 /** @param {string} command */
@@ -59,6 +69,14 @@ function hostFlags() {
   return systemKind() === "dump" && state.hosts ? ["--hosts", state.hosts] : [];
 }
 
+function gpuFlags() {
+  return systemKind() === "capture" && state.gpu ? ["--gpu", state.gpu] : [];
+}
+
+function companions() {
+  return systemKind() === "capture" && state.files.has(state.companion) ? [state.companion] : [];
+}
+
 function copies() {
   return Number(nodesField.value) > 1 ? nodesField.value : null;
 }
@@ -66,5 +84,6 @@ function copies() {
 function changeFlags() {
   const count = copies();
   const edits = state.edits.flatMap(({ flag, value }) => [flag, value]);
-  return [...hostFlags(), ...(count ? ["--nodes", count] : []), ...edits];
+  const merges = companions().flatMap((name) => ["--with", name]);
+  return [...hostFlags(), ...gpuFlags(), ...merges, ...(count ? ["--nodes", count] : []), ...edits];
 }

@@ -1,13 +1,15 @@
 // The chosen system as a topology file, to edit or to save.
 "use strict";
 /* global download, state, systemKind, freeName, hostFlags, copies, showProblems, refresh, helper, openInEditor */
+/* global gpuFlags, companions */
 /* exported editAsToml, saveToml */
 
 /** @returns {Promise<string | null>} Without the changes. Null, with the problems shown, if it cannot be had. */
 async function topologyOfSystem() {
   const file = state.files.get(state.system);
   if (file?.kind === "topology") return file.text;
-  const words = file ? ["import", state.system, ...hostFlags()] : ["new", "--from", state.system];
+  const importing = ["import", state.system, ...companions(), ...hostFlags(), ...gpuFlags()];
+  const words = file ? importing : ["new", "--from", state.system];
   const { result, problems } = await helper.run(words, state.files);
   showProblems(problems);
   return result || null;

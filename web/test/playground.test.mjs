@@ -42,7 +42,7 @@ test("every question gives the page of the command that it shows", async (t) => 
   await assertAgrees(page, "topo show");
   await page.selectOption("#system", "hgx-a100");
   await ask(page, "Compare");
-  await page.getByLabel("Beside").selectOption("l40s-2-2-4");
+  await page.getByLabel("Second system").selectOption("l40s-2-2-4");
   await assertAgrees(page, "diff hgx-a100 l40s-2-2-4");
   await page.fill("#nodes", "4");
   await page.locator("#nodes").blur();
@@ -50,6 +50,8 @@ test("every question gives the page of the command that it shows", async (t) => 
     await ask(page, title);
     await assertAgrees(page, `topo ${title.toLowerCase()} hgx-a100`);
   }
+  await ask(page, "Picture");
+  await assertAgrees(page, "topo show hgx-a100 --nodes 4");
 });
 
 test("a paste is recognised and put to its use", async (t) => {
@@ -129,4 +131,26 @@ test("it fits a phone, and the keyboard changes the question", async (t) => {
   await page.keyboard.press("ArrowRight");
   await shown(page, "topo collective");
   assert.equal(await overflow(page), 0);
+});
+
+test("another system or file takes nothing away from this one", async (t) => {
+  const page = await playground(t);
+  await page.fill("#setting", "nic*.speed=200Gbps");
+  await page.press("#setting", "Enter");
+  await shown(page, "--set");
+  await page.selectOption("#system", "hgx-a100");
+  await shown(page, "topo show hgx-a100 --format");
+  await page.click("#copy");
+  await shown(page, "show system.toml");
+  await page.setInputFiles("#picker", write("system.toml", 'extends = "mi300x"\n'));
+  await shown(page, "show system-2.toml");
+  await page.selectOption("#system", "dgx-h100");
+  await assertAgrees(page, "show dgx-h100 --set");
+});
+
+test("a capture takes its GPUs' part", async (t) => {
+  const page = await playground(t);
+  await page.setInputFiles("#picker", write("node.xml", sample("captures/hwloc.xml")));
+  await page.selectOption("#gpu", "a100-sxm-80gb");
+  await assertAgrees(page, "show node.xml --gpu a100-sxm-80gb");
 });

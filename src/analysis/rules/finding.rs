@@ -32,7 +32,14 @@ impl Finding {
         if self.devices.is_empty() {
             return self.problem.clone();
         }
-        let (devices, problem) = (names::summary(&self.devices), &self.problem);
+        let (mut devices, problem) = (names::summary(&self.devices), &self.problem);
+        let is_everywhere = |it: &Subject| it.is_in_every_node && it.nodes.len() > 1;
+        if self.rule.level == Level::Error
+            && !self.subjects.is_empty()
+            && self.subjects.iter().all(is_everywhere)
+        {
+            devices += " of every node";
+        }
         let subjects = self.subjects.iter();
         let in_the_host = subjects
             .sorted_by_key(|subject| names::stem_and_number(&subject.identity.id))

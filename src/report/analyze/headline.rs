@@ -233,6 +233,11 @@ impl Headline<'_> {
             Span::PartOfNode | Span::Node | Span::SeveralNodes => self.way(MetricId::ScaleUp),
             _ => None,
         };
+        let otherwise = if all_links.is_some() {
+            "all of a GPU's links"
+        } else {
+            "the best pair"
+        };
         let Some(inside) = all_links.or(self.way(MetricId::GpuToGpuBest)) else {
             return String::new();
         };
@@ -240,7 +245,7 @@ impl Headline<'_> {
         if ratio < NOTABLY_SLOWER || !ratio.is_finite() {
             return String::new();
         }
-        let name = self.fabric().unwrap_or("the best pair");
+        let name = self.fabric().unwrap_or(otherwise);
         format!(", {} slower than {name}", times(ratio))
     }
 }

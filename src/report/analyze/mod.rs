@@ -74,7 +74,7 @@ fn scale(overview: &Overview, units: Units) -> String {
         (Some(nodes), Some(gpus)) if overview.nodes_alike => {
             format!("{gpus} GPUs in {nodes} nodes, each with ")
         }
-        (Some(nodes), _) => format!("{nodes} nodes with in all "),
+        (Some(nodes), _) => format!("{nodes} nodes, which together have  "),
         (None, _) => String::new(),
     }
 }

@@ -101,7 +101,7 @@ pub fn prices(offers: &[Offer]) -> Illustration {
             value: currency.map(|_| price.amount),
             ..offer.bar(money(price, offer.currency.as_deref()))
         },
-        None => offer.bar("no whole price is known".to_owned()),
+        None => offer.bar("some of it has no price".to_owned()),
     };
     let plot = Bars {
         title: "Price".to_owned(),

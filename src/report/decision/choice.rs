@@ -32,7 +32,7 @@ pub fn sentence(check: &Check) -> String {
             let obstacle = if unpriced.is_empty() {
                 "their prices are not in one currency".to_owned()
             } else {
-                format!("no whole price is known for {}", listed(&unpriced))
+                format!("prices are missing for {}", listed(&unpriced))
             };
             format!(
                 "No choice yet: {} pass {spec}, but {obstacle}.",

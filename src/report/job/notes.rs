@@ -63,7 +63,7 @@ pub fn of_the_forecast(workload: &Workload, forecast: &Forecast) -> Vec<String> 
             if figures.layout.batch() > job.batch.into() =>
         {
             notes.push(format!(
-                "The batch does not divide evenly; one of {} takes no longer.",
+                "The batch does not divide evenly, so a batch of {} would take the same time.",
                 figures.layout.batch()
             ));
         }

@@ -54,7 +54,7 @@ fn series(cause: Cause) -> Series {
     let (look, meaning) = match cause {
         Cause::Compute | Cause::Memory | Cause::Overhead => ("plain", "in the GPU"),
         Cause::Bubble => ("idle", "waiting"),
-        _ => ("traffic", "traffic that no arithmetic hides"),
+        _ => ("traffic", "waiting for traffic"),
     };
     Series { look, meaning }
 }

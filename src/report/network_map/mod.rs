@@ -38,7 +38,7 @@ pub fn illustration(map: &NetworkMap, drawn: &[Vec<NodeId>], units: Units) -> Il
             div.floor {
                 (rows(&arrangement.shared, Detail::Labelled))
                 @if detail == Detail::TilesOnly {
-                    p.legend { (groups.len()) " groups, each of its first switches and then their hosts" }
+                    p.legend { (groups.len()) " groups of hosts, each under the switches that it is cabled to" }
                 }
                 div.groups.dense[detail == Detail::TilesOnly] {
                     @for group in groups { div.group { (rows(group, detail)) } }

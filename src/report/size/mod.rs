@@ -14,6 +14,7 @@ use super::units::money;
 use super::{Units, effect};
 use crate::analysis::figures::metrics::{Metric, MetricId};
 use crate::analysis::question::check::{Outcome, Status};
+use crate::analysis::rules::Level;
 use crate::analysis::what_if::size::{Design, Loss, NicChange, Sizing};
 use crate::units::number::{counted, plain};
 
@@ -242,6 +243,13 @@ pub fn gives_up(design: &Design, units: Units) -> Vec<String> {
     let is_a_lost_wish = |it: &&Outcome| it.status() >= Status::Unknown && !it.fails_the_check();
     let wishes = design.check.results.iter().filter(is_a_lost_wish);
     let mut all: Vec<String> = wishes.map(|it| with_its_figures(it, units)).collect();
+    let warnings = design
+        .check
+        .findings
+        .iter()
+        .map(|it| &it.finding)
+        .filter(|it| it.rule.level == Level::Warning && it.waived.is_none());
+    all.extend(warnings.map(|finding| finding.message()));
     if let Some(upgrade) = &design.upgrade {
         let losses = upgrade.losses.iter().map(|it| loss(it, units)).join("; ");
         let extra = match upgrade.extra_price {
@@ -251,7 +259,7 @@ pub fn gives_up(design: &Design, units: Units) -> Vec<String> {
         };
         let (switch, layout) = (&upgrade.switch.id, upgrade.layout);
         all.push(format!(
-            "against a non-blocking {switch} {layout} network at the NICs' own speed{extra}: {losses}"
+            "against a non-blocking {switch} {layout} network with the candidate's own NICs{extra}: {losses}"
         ));
     }
     for name in design.behind.iter().map(|(_, name)| name).unique() {

@@ -193,7 +193,11 @@ fn results(groups: &[Group], units: Units) -> Table {
             .expected
             .map(|figure| qualified(units.expected(figure), group.certainty));
         let healthy = group.expected.map(|figure| units.range(figure));
-        let ceiling = group.ceiling.map(|ceiling| units.number(ceiling));
+        // Where the way is not known, neither is its ceiling.
+        let ceiling = group
+            .expected
+            .and(group.ceiling)
+            .map(|ceiling| units.number(ceiling));
         let texts = [
             format!("{}, {}", title(group), group.convention),
             spread(group.measured, units),

@@ -61,7 +61,7 @@ fn meaning(group: &Group) -> Option<String> {
             latency_in_words(group)?
         ),
         Shortfall::MiddleSizes => format!(
-            "slow only {}. That points at NCCL's choice of protocol and algorithm, not at the \
+            "well below the healthy range {}, though the largest messages are in it. That points at NCCL's choice of protocol and algorithm, not at the \
              hardware: try NCCL_PROTO and NCCL_ALGO at those sizes.",
             slow_sizes(sweep)?
         ),

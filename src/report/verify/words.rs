@@ -81,7 +81,7 @@ pub fn remark_text(remark: &Remark, vendor: Vendor) -> String {
         }
         Remark::OtherAlgorithm { taken, usual } => &format!(
             "this is the range of `{taken}`, which NCCL may take here in place of `{usual}`; \
-             a run with NCCL_ALGO set tells that from a fault, such as lost ports"
+             to rule out a fault, such as lost ports, run again with NCCL_ALGO={usual}"
         ),
         Remark::TwoNodes => {
             "on two nodes an all-reduce can hide lost ports, since NCCL may change to an algorithm that \

@@ -115,7 +115,9 @@ impl Evaluation<'_, '_> {
                 .map(|figure| figure.on(self.test.basis).gb_per_s()),
             Some(figure) => Some(figure.on(self.test.basis).gb_per_s()),
         };
-        let value = value.ok_or(Doubt::MissingMetric(id))?;
+        let is_of_the_fabric = matches!(id, MetricId::NodeCount | MetricId::SwitchCount);
+        let is_shown = is_of_the_fabric || !self.site.system.is_a_bare_fabric();
+        let value = value.filter(|_| is_shown).ok_or(Doubt::MissingMetric(id))?;
         if id == MetricId::NicCount && self.site.system.header.is_partial {
             return Ok(self.seen_in_a_capture(value));
         }
@@ -203,6 +205,8 @@ impl Evaluation<'_, '_> {
             .any(|filter| filter.is_about(Key::Role));
         let mut devices = self.site.system.inventory();
         match total.devices.kind() {
+            Some(Kind::NetworkSwitch) if self.site.system.dumped.is_some() => false,
+            _ if self.site.system.is_a_bare_fabric() => true,
             Some(Kind::Gpu) => false,
             Some(Kind::NvSwitch) if devices.any(|(device, _)| device.has_unknown_fabric()) => true,
             Some(kind) if self.site.is_made_up(kind) => true,
