@@ -177,7 +177,7 @@ impl Rule {
 
     /// Whether it could fail to fire only because the input does not show enough.
     pub fn is_blind_in(&self, system: &System) -> bool {
-        let is_a_bare_dump = system.dumped.as_ref().is_some_and(|it| !it.has_insides);
+        let is_a_bare_dump = system.is_a_bare_fabric();
         !self.applies_to(system)
             || self.unseen.is_some_and(|unseen| unseen(system))
             || is_a_bare_dump && !self.needs_only_cables()
