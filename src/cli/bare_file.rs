@@ -22,11 +22,11 @@ pub fn with_its_command(
         return Ok(words);
     } else if disk::is_file(path) {
         // A file that is too large for a system may still be a log.
-        let text = match read_system(path) {
-            Ok(source) => source.text.clone(),
-            Err(error) => source::beginning(path).ok_or(error)?,
+        let kind = match read_system(path) {
+            Ok(source) => FileKind::of(&source.text),
+            Err(error) => FileKind::of(&source::beginning(path).ok_or(error)?),
         };
-        command_for(name, FileKind::of(&text), &words)?
+        command_for(name, kind, &words)?
     } else if name == "-" || builtins::find(name).is_some() {
         "analyze"
     } else {

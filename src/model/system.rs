@@ -28,6 +28,10 @@ pub struct NodeKind {
 }
 
 impl NodeKind {
+    pub fn working_gpu_count(&self) -> usize {
+        self.working(Kind::Gpu).count()
+    }
+
     pub fn working(&self, kind: Kind) -> impl Iterator<Item = &Device> {
         self.devices
             .iter()
@@ -264,7 +268,7 @@ impl System {
 
     pub fn total_gpus(&self) -> usize {
         self.census()
-            .map(|(kind, nodes)| kind.working(Kind::Gpu).count() * nodes)
+            .map(|(kind, nodes)| kind.working_gpu_count() * nodes)
             .sum()
     }
 }

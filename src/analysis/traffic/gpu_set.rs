@@ -57,7 +57,7 @@ impl GpuSet {
         let of_kind: Vec<usize> = system
             .kinds
             .iter()
-            .map(|kind| kind.working(Kind::Gpu).count())
+            .map(|kind| kind.working_gpu_count())
             .collect();
         system
             .nodes

@@ -127,7 +127,7 @@ impl<'a> Observer<'a> {
 
     /// That none is listed tells only beside a whole board's GPUs.
     fn listed_switches(&self, gpu: &Device, node: &NodeKind) -> Option<u32> {
-        let gpus = node.working(Kind::Gpu).count();
+        let gpus = node.working_gpu_count();
         let boards = gpu.part().into_iter().flat_map(boards::with_gpu);
         let mut filled = boards.filter(|board| board.gpus <= gpus);
         let would_be_listed = self.header.lists_the_bus_of(gpu)

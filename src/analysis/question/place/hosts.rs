@@ -186,7 +186,7 @@ fn pick(system: &System, tree: &Group, faults: &Faults, count: usize) -> Vec<Nod
 }
 
 fn gpus_in(system: &System, node: NodeId) -> usize {
-    system.kind_of(node).working(Kind::Gpu).count()
+    system.kind_of(node).working_gpu_count()
 }
 
 impl Picker<'_> {

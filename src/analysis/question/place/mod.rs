@@ -98,10 +98,7 @@ struct Ranked<'a> {
 
 /// For a job that no one node of a cluster holds.
 pub fn place_on_hosts(system: &System, count: usize) -> Option<Result<Placement, BadValue>> {
-    let gpus = system
-        .kinds
-        .iter()
-        .map(|kind| kind.working(Kind::Gpu).count());
+    let gpus = system.kinds.iter().map(|kind| kind.working_gpu_count());
     let spans_nodes = system.is_cluster() && gpus.max() < Some(count);
     spans_nodes.then(|| hosts::place(system, count))
 }

@@ -36,7 +36,7 @@ pub const RULE: Rule = Rule {
 fn check_cluster(cluster: &Cluster) -> Vec<ClusterHit> {
     // Hosts that are only their adapters all look alike, storage and GPU hosts too.
     let dumped = cluster.system.dumped.as_ref();
-    if dumped.is_some_and(|it| !it.has_insides) {
+    if cluster.system.is_a_bare_fabric() {
         return Vec::new();
     }
     let header = &cluster.system.header;

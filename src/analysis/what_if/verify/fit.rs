@@ -170,7 +170,7 @@ impl Fitted {
     }
 
     fn add_nodes(&mut self, log: &Log) -> Result<(), Error> {
-        let gpus = self.system().kind_of(NodeId(0)).working(Kind::Gpu).count();
+        let gpus = self.system().kind_of(NodeId(0)).working_gpu_count();
         if self.plan.machine().is_none() || gpus == 0 {
             return Ok(());
         }

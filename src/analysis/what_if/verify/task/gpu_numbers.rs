@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::hosts;
 use crate::input::log::LoggedGpu;
-use crate::model::{Kind, NodeId, System};
+use crate::model::{NodeId, System};
 use crate::units::BadValue;
 use crate::units::number::counted;
 
@@ -29,7 +29,7 @@ impl GpuNumbers {
 
     /// Numbers that the tool does not list run on from node to node.
     pub fn locate(&self, system: &System, number: usize) -> Result<(NodeId, usize), BadValue> {
-        let gpus_in = |node| system.kind_of(node).working(Kind::Gpu).count();
+        let gpus_in = |node| system.kind_of(node).working_gpu_count();
         if let Some(&(node, position)) = self.0.get(number) {
             if position >= gpus_in(node) {
                 let owner = if system.is_cluster() {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::hosts::{self, check_run_fits};
 use crate::analysis::traffic::gpu_set::GpuSet;
 use crate::input::log::{Job, Launch, LoggedGpu};
-use crate::model::{Kind, NodeId, System};
+use crate::model::{NodeId, System};
 use crate::units::BadValue;
 use crate::units::number::counted;
 
@@ -86,7 +86,7 @@ fn rank_count(system: &System, launch: &Launch) -> Result<usize, BadValue> {
 fn node_count(system: &System, job: &Job, ranks: usize) -> (Option<usize>, bool) {
     let launch = &job.launch;
     let nodes = system.nodes.len();
-    let in_a_node = system.kind_of(NodeId(0)).working(Kind::Gpu).count().max(1);
+    let in_a_node = system.kind_of(NodeId(0)).working_gpu_count().max(1);
     if launch.nodes.is_some() {
         (launch.nodes, false)
     } else if launch.least_nodes > ranks.div_ceil(in_a_node) {
@@ -130,7 +130,7 @@ fn first_gpus(
     let in_order = hosts::nodes_in_order(system, &named);
     let in_first_node = in_order
         .first()
-        .map_or(0, |&node| system.kind_of(node).working(Kind::Gpu).count());
+        .map_or(0, |&node| system.kind_of(node).working_gpu_count());
     // NCCL counts all that NVLink joins as one node.
     let in_each = nodes
         .map(|nodes| ranks.div_ceil(nodes))
