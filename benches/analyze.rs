@@ -97,7 +97,7 @@ fn collectives(criterion: &mut Criterion) {
             .map(|power| 1 << power)
             .filter(|stride| stride * count <= 1024)
         {
-            let on = |gpus: &String| CollectiveOptions::default().gpus(gpus).bytes(1 << 28);
+            let on = |gpus: &String| CollectiveOptions::default().gpus(gpus).size(1 << 28);
             steps.push(Vec::from_iter(
                 groups_of_ranks(count, stride).iter().map(on),
             ));

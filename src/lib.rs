@@ -12,6 +12,10 @@
 //! # Ok::<(), topo::Error>(())
 //! ```
 //!
+//! A [`System`] is loaded, edited and asked. What is about no one system is a function: [`compare`],
+//! [`size`], [`fleet`], [`fabric`], [`import`], [`discover`] and [`convert`]. A bandwidth is a
+//! [`Figure`], with a [`Certainty`] beside it, and what is not known is `None`.
+//!
 //! Each result's `to_json` holds all that the command of the same name prints with `--json`.
 //!
 //! The default feature `cli` builds the `topo` binary. Without it the library needs no terminal,
@@ -30,11 +34,7 @@ mod model;
 mod report;
 mod units;
 
-pub use api::{
-    Advice, Analysis, Bound, Certainty, Check, Collective, CollectiveOptions, Collectives,
-    Comparison, Effect, Estimate, Fault, Faults, Finding, Forecast, Job, Level, LimitingLink, Path,
-    System, Times, Upgrade, compare,
-};
+pub use api::*;
 pub use input::Error;
 pub use units::{Bandwidth, Figure};
 
@@ -42,3 +42,7 @@ pub use units::{Bandwidth, Figure};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::run as run_command_line;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct TheManualsExamples;

@@ -11,11 +11,19 @@ use crate::units::Figure;
 impl System {
     /// Tries real upgrades, and ranks them by what they gain in `metric`, or else in any bandwidth.
     ///
+    /// ```
+    /// let advice = topo::System::load("pcie-gen3-4gpu")?.advise(Some("host_to_gpu_all"))?;
+    /// let effect = advice.upgrades().next().unwrap().effects()[0];
+    /// assert!(effect.after.expected > effect.before.expected);
+    /// # Ok::<(), topo::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If `metric` is not the name of a bandwidth.
     pub fn advise(&self, metric: Option<&str>) -> Result<Advice, Error> {
         let metric = metric.map(advise::metric_named).transpose()?;
-        Ok(Advice(advise::advise(&self.plan, metric, &[], &|_, _| {})?))
+        let plan = &self.with_insides()?.plan;
+        Ok(Advice(advise::advise(plan, metric, &[], &|_, _| {})?))
     }
 }
 
@@ -27,6 +35,11 @@ impl Advice {
     /// Those that help: first those that waste and lose nothing, the largest gain first.
     pub fn upgrades(&self) -> impl Iterator<Item = Upgrade<'_>> {
         self.0.helpful.iter().map(Upgrade)
+    }
+
+    /// The one to take. `None` where each wastes or loses something.
+    pub fn best(&self) -> Option<Upgrade<'_>> {
+        self.0.best().map(Upgrade)
     }
 
     /// What `topo advise --json` prints, but that each `toml` lacks its line of `extends`.

@@ -10,6 +10,14 @@ use crate::units::Figure;
 
 impl System {
     /// Computes every metric.
+    ///
+    /// ```
+    /// let system = topo::System::load("hgx-h100")?.set("gpu0:sw0.trained=PCIe 4.0 x8")?;
+    /// let analysis = system.analyze();
+    /// assert_eq!(analysis.bandwidth("host_to_gpu")?.unwrap().nominal.gb_per_s(), 16.0);
+    /// assert_eq!(analysis.findings()[0].rule, "link-degraded");
+    /// # Ok::<(), topo::Error>(())
+    /// ```
     pub fn analyze(&self) -> Analysis {
         Analysis(
             overview::overview(&self.model)

@@ -33,7 +33,7 @@ impl System {
         let query = Query {
             operation,
             algorithm: options.wanted()?,
-            size: options.size(),
+            size: options.buffer(),
             launch: options.launched()?,
         };
         let gpus = options.gpu_set(self)?;
@@ -66,9 +66,9 @@ impl CollectiveOptions {
         self
     }
 
-    /// The buffer as nccl-tests counts it, as by `--size`. It adds latency, and gives the time.
+    /// The bytes of the buffer as nccl-tests counts them, as by `--size`. It adds latency, and gives the time.
     #[must_use]
-    pub fn bytes(mut self, bytes: u64) -> Self {
+    pub fn size(mut self, bytes: u64) -> Self {
         self.bytes = Some(bytes);
         self
     }
@@ -85,8 +85,9 @@ impl CollectiveOptions {
     }
 
     pub(super) fn gpu_set(&self, system: &System) -> Result<GpuSet, Error> {
+        let model = &system.with_insides()?.model;
         match &self.gpus {
-            Some(list) => Ok(GpuSet::named(&system.model, list)?),
+            Some(list) => Ok(GpuSet::named(model, list)?),
             None => Ok(GpuSet::All),
         }
     }
@@ -99,7 +100,7 @@ impl CollectiveOptions {
             .transpose()?)
     }
 
-    pub(super) fn size(&self) -> Option<Size> {
+    pub(super) fn buffer(&self) -> Option<Size> {
         self.bytes.map(|bytes| Size::from_bytes(bytes as f64))
     }
 }
@@ -129,7 +130,7 @@ impl Collective {
         self.0.ceiling.as_ref().map(|ceiling| ceiling.busbw)
     }
 
-    /// The expected time. `None` without [`CollectiveOptions::bytes`], or if it cannot run.
+    /// The expected time. `None` without [`CollectiveOptions::size`], or if it cannot run.
     pub fn time(&self) -> Option<Duration> {
         let (_, time) = self.0.timing?;
         Duration::try_from_secs_f64(time.ns / 1e9).ok()

@@ -9,6 +9,12 @@ use crate::report::json;
 pub struct Comparison(diff::Diff);
 
 /// Compares two systems by their structure, whatever their devices are called.
+///
+/// ```
+/// let ordered = topo::System::load("hgx-a100")?;
+/// assert!(topo::compare(&ordered, &ordered.remove("nic0")?).differs());
+/// # Ok::<(), topo::Error>(())
+/// ```
 pub fn compare(before: &System, after: &System) -> Comparison {
     Comparison(diff::diff(&[&before.model, &after.model]))
 }

@@ -11,10 +11,17 @@ use crate::units::Figure;
 impl System {
     /// Fails each device and each link in turn.
     ///
+    /// ```
+    /// let faults = topo::System::load("pcie-gen3-4gpu")?.faults()?;
+    /// assert!(faults.iter().any(|fault| fault.cuts_off_a_gpu()));
+    /// # Ok::<(), topo::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If a failure leaves no valid system.
     pub fn faults(&self) -> Result<Faults, Error> {
-        Ok(Faults(faults::faults(&self.plan, &[], &|_, _| {})?))
+        let plan = &self.with_insides()?.plan;
+        Ok(Faults(faults::faults(plan, &[], &|_, _| {})?))
     }
 }
 

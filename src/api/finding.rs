@@ -14,6 +14,8 @@ pub struct Finding {
     pub devices: Vec<String>,
     /// The devices and the problem, in words that may change between versions.
     pub message: String,
+    /// What to do about it, in words that may change too.
+    pub next_step: String,
     /// The reason that a waiver gives.
     pub waived: Option<String>,
 }
@@ -32,17 +34,23 @@ pub enum Level {
 
 impl Finding {
     pub(super) fn of(finding: &rules::Finding) -> Self {
-        let level = match finding.rule.level {
-            rules::Level::Error => Level::Error,
-            rules::Level::Warning => Level::Warning,
-            rules::Level::Note => Level::Note,
-        };
         Self {
             rule: finding.rule.name,
-            level,
+            level: Level::of(finding.rule.level),
             devices: finding.devices.clone(),
             message: finding.message(),
+            next_step: finding.next.to_owned(),
             waived: finding.waived.clone(),
+        }
+    }
+}
+
+impl Level {
+    pub(super) fn of(level: rules::Level) -> Self {
+        match level {
+            rules::Level::Error => Self::Error,
+            rules::Level::Warning => Self::Warning,
+            rules::Level::Note => Self::Note,
         }
     }
 }

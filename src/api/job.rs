@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::System;
+use super::{Certainty, System};
 use crate::analysis::figures::analyzer::Analyzer;
 use crate::analysis::jobs::{self, Quantity};
 use crate::analysis::question::job::{self, Candidate, Comparison};
@@ -39,7 +39,7 @@ impl Job {
             .with("output", output)
     }
 
-    /// Sets a key of a spec's `[[workload]]`: a flag of `topo train` or `topo serve`, with `_` for `-`.
+    /// Sets a key of a spec's `[[workload]]`, such as `tp`, `precision` or `micro_batch`.
     #[must_use]
     pub fn with(mut self, key: &str, value: impl ToString) -> Self {
         self.0.insert(key.to_owned(), value.to_string().into());
@@ -62,8 +62,8 @@ impl System {
         let workload =
             workload::parse(&source::from_text("job", &job.0.to_string()), Path::new(""))?;
         let candidate = Candidate {
-            name: self.model.header.name.clone(),
-            analyzer: Analyzer::new(self.plan.clone())?,
+            name: self.name.clone(),
+            analyzer: Analyzer::new(self.with_insides()?.plan.clone())?,
             payment: None,
         };
         Ok(Forecast(job::compare(workload, &[candidate], None, None)?))
@@ -90,7 +90,7 @@ pub struct Estimate {
 /// The link whose traffic a job waits for longest.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct LimitingLink {
+pub struct Limit {
     /// Its name, for people.
     pub link: String,
     /// The share of the job's time that it costs, from 0 to 1.
@@ -149,13 +149,18 @@ impl Forecast {
     }
 
     /// `None` if the GPUs send each other nothing.
-    pub fn limit(&self) -> Option<LimitingLink> {
+    pub fn limit(&self) -> Option<Limit> {
         let limit = self.known().filter(|it| it.runs())?.limit.as_ref()?;
-        Some(LimitingLink {
+        Some(Limit {
             link: limit.link.in_words(),
             share: limit.share,
             gain: limit.gain,
         })
+    }
+
+    /// How far the rates of the links that it uses can be relied on.
+    pub fn certainty(&self) -> Option<Certainty> {
+        Some(Certainty::of(self.known()?.certainty))
     }
 
     /// What `topo train --json` or `topo serve --json` prints.

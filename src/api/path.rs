@@ -9,10 +9,16 @@ use crate::units::Figure;
 impl System {
     /// The transfer between two devices, by the transport that would be used.
     ///
+    /// ```
+    /// let path = topo::System::load("hgx-a100")?.path("gpu0", "network")?;
+    /// assert_eq!(path.one_way().unwrap().nominal.gbit_per_s(), 100.0);
+    /// # Ok::<(), topo::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If a device is unknown, or no route joins them.
     pub fn path(&self, from: &str, to: &str) -> Result<Path, Error> {
-        let path = path::path(&self.model, from, to, None)?;
+        let path = path::path(&self.with_insides()?.model, from, to, None)?;
         let bottleneck = path
             .transfer
             .as_ref()

@@ -1,5 +1,6 @@
 //! Collectives that run at the same time.
 
+use std::fmt;
 use std::time::Duration;
 
 use super::{Certainty, CollectiveOptions, System};
@@ -26,12 +27,18 @@ pub struct Collectives<'s> {
     planner: Planner<'s>,
 }
 
+impl fmt::Debug for Collectives<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Collectives").finish_non_exhaustive()
+    }
+}
+
 impl Collectives<'_> {
-    /// Starts these operations at once. Each needs its [`CollectiveOptions::bytes`].
+    /// Starts these operations at once. Each needs its [`CollectiveOptions::size`].
     ///
     /// ```
     /// let system = topo::System::load("superpod-h100")?;
-    /// let on = |gpus| topo::CollectiveOptions::default().gpus(gpus).bytes(1 << 30);
+    /// let on = |gpus| topo::CollectiveOptions::default().gpus(gpus).size(1 << 30);
     /// let (one, other) = (on("n[0,1]/gpu0"), on("n[0,2]/gpu0"));
     /// let collectives = system.collectives();
     /// let alone = collectives.together(&[("all-reduce", &one)])?;
@@ -50,7 +57,7 @@ impl Collectives<'_> {
                 gpus: options.gpu_set(self.system)?,
                 operation: Operation::from_name(operation)?,
                 algorithm: options.wanted()?,
-                size: options.size().ok_or_else(no_size)?,
+                size: options.buffer().ok_or_else(no_size)?,
                 launch: options.launched()?,
             });
         }

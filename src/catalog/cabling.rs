@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::units::{Bandwidth, Power};
+use crate::units::{BadValue, Bandwidth, Power};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -59,4 +59,12 @@ pub fn all() -> &'static [Cabling] {
 /// In any letter case.
 pub fn find(id: &str) -> Option<&'static Cabling> {
     all().iter().find(|part| part.id.eq_ignore_ascii_case(id))
+}
+
+/// A fibre or a copper cable, and no transceiver.
+pub fn cable(id: &str) -> Result<&'static Cabling, BadValue> {
+    let is_a_cable = |part: &&Cabling| part.kind != CablingKind::Transceiver;
+    let cables = all().iter().filter(is_a_cable);
+    let found = find(id).filter(is_a_cable);
+    found.ok_or_else(|| BadValue::unknown("cable", id, cables.map(|part| &part.id)))
 }

@@ -7,7 +7,6 @@ mod browser;
 mod choices;
 mod commands;
 mod help;
-mod logs;
 mod options;
 mod output;
 #[cfg(all(target_arch = "wasm32", feature = "playground"))]

@@ -26,6 +26,8 @@ pub struct Loader {
     pub conflicts: Vec<String>,
     /// Whether any capture was read.
     pub has_imported: bool,
+    /// The first text that was read, from which all can be read again.
+    pub outermost: Option<Arc<Source>>,
     /// The files being read, outermost first.
     open: Vec<PathBuf>,
     /// Each file is read once, however often it is named.
@@ -58,6 +60,7 @@ impl Loader {
 
     /// Reads a topology file, a capture or a fabric dump.
     pub fn read(&mut self, source: &Arc<Source>) -> Result<Plan, Error> {
+        self.outermost.get_or_insert_with(|| source.clone());
         // A stated format is that of the outermost file alone.
         if self.hints.format.is_some() && self.open.len() <= 1 {
             return self.read_capture(source);

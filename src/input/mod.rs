@@ -13,6 +13,7 @@ pub mod fabric;
 mod fields;
 pub mod fleet;
 pub mod folder;
+pub mod import;
 mod keys;
 pub mod kind;
 pub mod limits;

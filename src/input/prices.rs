@@ -94,6 +94,17 @@ impl PriceList {
         errors.or(unknown)
     }
 
+    /// As [`Self::apply`], with a warning for each such name.
+    pub fn apply_and_warn(&self, plan: &mut Plan) -> Result<Vec<String>, Error> {
+        let unknown = self.apply(plan)?;
+        let system = plan.header.text(Key::Name).unwrap_or_default();
+        let warning = |name: &Word| {
+            let (file, line, name) = (&name.place.source.name, name.place.line(), &name.text);
+            format!("{file}:{line}: `{name}` is no built-in system, and no part of {system}")
+        };
+        Ok(unknown.into_iter().map(warning).collect())
+    }
+
     fn agree_on_the_currency(&self, plan: &mut Plan) -> Result<(), Problem> {
         let Some(listed) = &self.currency else {
             return Ok(());

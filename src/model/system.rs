@@ -171,6 +171,17 @@ impl System {
         id.cloned().unwrap_or_else(|| name.to_owned())
     }
 
+    /// The first, unless one is named.
+    pub fn node_or_first(&self, name: Option<&str>) -> Result<NodeId, BadValue> {
+        let Some(name) = name else {
+            return Ok(NodeId(0));
+        };
+        let found = self
+            .node_ids()
+            .find(|&node| self.node(node).name.eq_ignore_ascii_case(name));
+        found.ok_or_else(|| self.no_such_node(name))
+    }
+
     /// The error for a name that none of the nodes has.
     pub fn no_such_node(&self, name: &str) -> BadValue {
         let mut failed = self.failed.nodes.iter();

@@ -1,6 +1,7 @@
 //! One module for each question that is asked of a system as it is.
 
 pub mod bom;
+pub mod census;
 pub mod check;
 pub mod convert;
 pub mod diff;

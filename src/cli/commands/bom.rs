@@ -4,14 +4,13 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::question::bom::{self, Media, Rack};
-use crate::catalog::cabling::{self, Cabling, CablingKind};
+use crate::catalog::cabling;
 use crate::cli::Status;
 use crate::cli::options::{Subject, flag};
 use crate::cli::output::{Destination, Output, warn};
 
 use crate::model::named_enum;
 use crate::report::{self, json};
-use crate::units::{BadValue, Power};
 
 named_enum!(BomFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html", Csv = "csv" });
 
@@ -48,12 +47,12 @@ impl Bom {
         let rack = Rack {
             units: self.rack_units,
             power: power
-                .map(|text| flag("--rack-power", text, rack_power))
+                .map(|text| flag("--rack-power", text, Rack::parse_power))
                 .transpose()?,
         };
         let media = Media {
-            to_nodes: flag("--node-cables", &self.node_cables, cable)?,
-            between_switches: flag("--switch-cables", &self.switch_cables, cable)?,
+            to_nodes: flag("--node-cables", &self.node_cables, cabling::cable)?,
+            between_switches: flag("--switch-cables", &self.switch_cables, cabling::cable)?,
         };
         let bill = bom::bill(&self.subject.system()?, rack, media);
         let text = match self.output.format() {
@@ -70,21 +69,4 @@ impl Bom {
         };
         self.destination.write(&text)
     }
-}
-
-/// Whoever writes `40` means kW, though a bare power is in watts everywhere else.
-fn rack_power(text: &str) -> Result<Power, BadValue> {
-    let power = Power::parse(text)?;
-    if power.watts < 1000.0 {
-        let error = BadValue::new(format!("{power} is too little for a rack"));
-        return Err(error.help("write it with its unit, like `40kW`"));
-    }
-    Ok(power)
-}
-
-fn cable(id: &str) -> Result<&'static Cabling, BadValue> {
-    let is_a_cable = |part: &&Cabling| part.kind != CablingKind::Transceiver;
-    let cables = cabling::all().iter().filter(is_a_cable);
-    let found = cabling::find(id).filter(is_a_cable);
-    found.ok_or_else(|| BadValue::unknown("cable", id, cables.map(|part| &part.id)))
 }

@@ -1,7 +1,6 @@
 //! Commands that bring a machine in, or write one out.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -11,9 +10,9 @@ use crate::cli::Status;
 use crate::cli::choices::one_of;
 use crate::cli::options::{CaptureHints, Hosts, Subject};
 use crate::cli::output::{Destination, warn};
-use crate::input::capture::{self, Imported, discover};
-use crate::input::{Loader, fabric, read_system, source};
-use crate::model::{Gap, Source, named_enum};
+use crate::input::capture::Imported;
+use crate::input::{import, read_system};
+use crate::model::named_enum;
 use crate::report::{nccl_xml, slurm};
 use crate::units::names;
 
@@ -42,26 +41,8 @@ impl Import {
         for path in &self.captures {
             sources.push(read_system(path)?);
         }
-        if let [dump] = &sources[..]
-            && fabric::is_dump(&dump.text)
-        {
-            return self.write_cluster(dump);
-        }
-        let imported = capture::import(&sources, &self.hints.hints())?;
+        let imported = import::files(&sources, &self.hints.hints(), self.hosts.rules())?;
         write(&imported, &self.destination)
-    }
-
-    fn write_cluster(&self, dump: &Arc<Source>) -> Result<Status> {
-        let mut loader = Loader::default();
-        loader.hosts = self.hosts.rules();
-        let cabled = loader.describe_dump(dump)?;
-        loader
-            .read(&source::from_text("the import", &cabled.toml))?
-            .build()?;
-        for warning in &cabled.warnings {
-            warn(warning);
-        }
-        self.destination.write(&cabled.toml)
     }
 }
 
@@ -89,32 +70,16 @@ pub struct Discover {
 impl Discover {
     pub fn run(self) -> Result<Status> {
         let timeout = Duration::from_secs(self.timeout);
-        let imported = discover::discover(self.root.as_deref(), timeout, &self.hints.hints())?;
+        let imported = import::this_machine(self.root.as_deref(), timeout, &self.hints.hints())?;
         write(&imported, &self.destination)
     }
 }
 
-/// Reads the text back first, so that nothing invalid is ever written, and says what it lacks.
 fn write(imported: &Imported, destination: &Destination) -> Result<Status> {
-    let source = source::from_text("the import", &imported.toml);
-    let system = Loader::default().read(&source)?.build()?;
     for conflict in &imported.conflicts {
         warn(conflict);
     }
-    // The first empty line ends the opening comment.
-    let end_of_comment = format!("\n{}\n", comment_on(&system.gaps()));
-    destination.write(&imported.toml.replacen("\n\n", &end_of_comment, 1))
-}
-
-fn comment_on(gaps: &[Gap]) -> String {
-    if gaps.is_empty() {
-        return String::new();
-    }
-    let mut comment = "#\n# Not shown, and what would show it:\n".to_owned();
-    for gap in gaps {
-        comment += &format!("#   {}: {}\n", gap.what, gap.remedy);
-    }
-    comment
+    destination.write(&imported.toml)
 }
 
 named_enum!(ExportFormat, "format" { NcclXml = "nccl-xml", Slurm = "slurm" });

@@ -11,7 +11,7 @@ use crate::analysis::question::place;
 use crate::analysis::traffic::gpu_set::GpuSet;
 use crate::cli::Status;
 use crate::cli::choices::one_of;
-use crate::cli::options::{Subject, node_named};
+use crate::cli::options::Subject;
 use crate::cli::output::{Format, Output, print};
 use crate::cli::progress::{with_progress, with_spinner};
 use crate::model::Operation;
@@ -127,14 +127,15 @@ pub struct Place {
 impl Place {
     pub fn run(self) -> Result<Status> {
         let system = self.subject.system()?;
-        let node = node_named(&system, self.node.as_deref())?;
-        let on_hosts = match self.node {
-            Some(_) => None,
-            None => with_spinner(|| place::place_on_hosts(&system, self.count)),
+        let choose = |progress: &dyn Fn(usize, usize)| {
+            place::choose(&system, self.node.as_deref(), self.count, progress)
         };
-        let placement = on_hosts.unwrap_or_else(|| {
-            with_progress(|progress| place::place(&system, node, self.count, progress))
-        })?;
+        // The choice of hosts has no steps to count.
+        let placement = if system.is_cluster() {
+            with_spinner(|| choose(&|_, _| {}))
+        } else {
+            with_progress(choose)
+        }?;
         self.output.print(
             || report::place::document(&placement, self.output.units),
             || json::place::Placement::from(&placement),

@@ -9,13 +9,12 @@ use crate::analysis::question::check;
 use crate::analysis::what_if::verify;
 use crate::cli::Status;
 use crate::cli::choices::one_of;
-use crate::cli::logs;
 use crate::cli::options::{Reading, Subject};
 use crate::cli::output::{Destination, Output};
 use crate::cli::progress::with_progress;
 use crate::input::spec::Spec;
-use crate::input::{Error, Loader, limits, source};
-use crate::model::{Operation, Place, named_enum};
+use crate::input::{limits, log, source};
+use crate::model::{Operation, named_enum};
 use crate::report;
 
 named_enum!(CheckFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html", Junit = "junit", Github = "github", Prometheus = "prometheus" });
@@ -114,22 +113,11 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<Status> {
-        let log = logs::read(&self.logs, self.op)?;
-        let mut stated = Vec::new();
-        for figure in &self.measured {
-            let place = Place::argument("--measured", figure);
-            stated.push(verify::stated(figure).map_err(|error| Error::from(error.at(&place)))?);
-        }
-        let mut loader = Loader::default();
-        loader.likely_gpu = log.gpu_part().map(|part| part.id.clone());
-        let plan = self.subject.plan_by(&mut loader)?;
-        let mut verification =
-            with_progress(|progress| verify::verify(&plan, &log, stated, progress))?;
-        if let Some(part) = loader.likely_gpu.filter(|_| loader.has_taken_likely_gpu) {
-            verification
-                .adjustments
-                .insert(0, verify::Adjustment::GpuPart(part));
-        }
+        let log = with_progress(|progress| log::read_all(&self.logs, &[], self.op, progress))?;
+        let verification = with_progress(|progress| {
+            let read = |loader: &mut _| self.subject.plan_by(loader);
+            verify::read_and_verify(read, &log, &self.measured, progress)
+        })?;
         self.output.print(
             || report::verify::document(&verification, self.output.units),
             || report::json::verify::Verification::from(&verification),

@@ -4,18 +4,16 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use itertools::Itertools;
 
 use crate::analysis::question::diff::job_rows;
-use crate::analysis::what_if::size::{self, Candidate, Choices, Design, Sizing};
-use crate::catalog::{builtins, values};
+use crate::analysis::what_if::size::{self, Choices, Design, Sizing};
+use crate::catalog::builtins;
 use crate::cli::Status;
-use crate::cli::options::{Pricing, flag};
+use crate::cli::options::Pricing;
 use crate::cli::output::{Destination, Format, Output, print, warn};
 use crate::cli::progress::{with_progress, with_spinner};
 use crate::input::spec::Spec;
-use crate::input::{Error, Loader, limits, source};
-use crate::model::{Key, Value};
+use crate::input::{Error, limits, source};
 use crate::report::picture::Picture;
 use crate::report::{self, json};
 use crate::units::BadValue;
@@ -67,7 +65,12 @@ impl Size {
             None => Spec::default(),
         };
         spec.add_flags(&self.require, &self.deny);
-        let (candidates, choices) = (self.candidates()?, self.choices()?);
+        let candidates = size::candidates(&self.from, |plan| self.pricing.apply(plan))?;
+        let choices = Choices::new(
+            self.max_nodes as usize,
+            &self.switch,
+            &self.oversubscription,
+        )?;
         let sizing = with_progress(|progress| size::size(&candidates, &spec, &choices, progress))?;
         let status = Status::objecting_if(sizing.winner().is_none());
         match (self.destination.path(), sizing.winner()) {
@@ -104,51 +107,6 @@ impl Size {
         Ok(report::decision::of_designs(
             sizing, &jobs, &pictures, units,
         ))
-    }
-
-    fn choices(&self) -> Result<Choices, Error> {
-        let mut ratios = Vec::new();
-        for text in &self.oversubscription {
-            let read = |text: &str| values::parse(Key::Oversubscription, text);
-            if let Value::Number(ratio) = flag("--oversubscription", text, read)? {
-                ratios.push(ratio);
-            }
-        }
-        ratios.sort_by(f64::total_cmp);
-        ratios.dedup();
-        Ok(Choices {
-            most_nodes: self.max_nodes as usize,
-            switches: self.switch.iter().unique().cloned().collect(),
-            oversubscriptions: ratios,
-        })
-    }
-
-    fn candidates(&self) -> Result<Vec<Candidate>, Error> {
-        if !self.from.is_empty() {
-            return self
-                .from
-                .iter()
-                .unique()
-                .map(|name| self.candidate(name))
-                .collect();
-        }
-        let (mut priced, mut others) = (Vec::new(), Vec::new());
-        for builtin in builtins::ALL {
-            let candidate = self.candidate(builtin.name)?;
-            if candidate.plan.prices.builtins.contains_key(builtin.name) {
-                priced.push(candidate);
-            } else if !candidate.plan.network.has(Key::Layout) {
-                others.push(candidate);
-            }
-        }
-        Ok(if priced.is_empty() { others } else { priced })
-    }
-
-    fn candidate(&self, name: &str) -> Result<Candidate, Error> {
-        let mut plan = Loader::default().system(name)?;
-        self.pricing.apply(&mut plan)?;
-        let name = name.replace(char::is_control, " ");
-        Ok(Candidate { name, plan })
     }
 
     /// How a file at `output` names the design's candidate.

@@ -7,16 +7,18 @@ mod layout;
 mod paste;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-pub use layout::{Batch, batches};
+use layout::{Batch, batches};
 
 use super::capture::{self, Format, Hints};
-use super::folder::{Unreadable, name_of, stem_of};
+use super::folder::{Listing, Unreadable, name_of, stem_of};
 use super::{Error, Loader, limits, sniff, source};
+use crate::model::parallel::on_all_cores;
 use crate::model::refine::group_by;
 use crate::model::{Source, System};
 use crate::units::{BadValue, names};
@@ -59,8 +61,25 @@ pub struct Gathered {
     pub conflicts: Vec<String>,
 }
 
+/// Reads on all cores.
+pub fn gather(listing: Listing, hints: &Hints, progress: &dyn Fn(usize, usize)) -> Gathered {
+    let batches = batches(&listing);
+    let mut all = Gathered {
+        unreadable: listing.unreadable,
+        ..Gathered::default()
+    };
+    for gathered in on_all_cores(&batches, progress, |it| Gathered::from_batch(it, hints)) {
+        all.append(gathered);
+    }
+    let pasted = by_host(&mem::take(&mut all.pasted));
+    for gathered in on_all_cores(&pasted, progress, |it| Gathered::from_pieces(it, hints)) {
+        all.append(gathered);
+    }
+    all
+}
+
 impl Gathered {
-    pub fn from_batch(batch: &Batch, hints: &Hints) -> Self {
+    fn from_batch(batch: &Batch, hints: &Hints) -> Self {
         let mut gathered = Self::default();
         if batch.files.is_empty() {
             let error = BadValue::new(format!("`{}` holds no file", batch.path.display()));
@@ -98,13 +117,13 @@ impl Gathered {
     }
 
     /// Of one set that [`by_host`] returned.
-    pub fn from_pieces(pieces: &[Piece], hints: &Hints) -> Self {
+    fn from_pieces(pieces: &[Piece], hints: &Hints) -> Self {
         let mut gathered = Self::default();
         gathered.add_machine(pieces, hints);
         gathered
     }
 
-    pub fn append(&mut self, other: Self) {
+    fn append(&mut self, other: Self) {
         self.machines.extend(other.machines);
         self.pasted.extend(other.pasted);
         self.unreadable.extend(other.unreadable);
@@ -257,7 +276,7 @@ fn describe(pieces: &[Piece], hints: &Hints) -> Result<(Arc<Source>, Vec<String>
 }
 
 /// Sets of pieces that each describe one machine. The first of a set names its hosts.
-pub fn by_host(pasted: &[Piece]) -> Vec<Vec<Piece>> {
+fn by_host(pasted: &[Piece]) -> Vec<Vec<Piece>> {
     let mut pieces_of: BTreeMap<&str, (&Host, Vec<usize>)> = BTreeMap::new();
     for (index, piece) in pasted.iter().enumerate() {
         for host in &piece.hosts {

@@ -2,6 +2,7 @@
 
 mod contents;
 mod file_names;
+mod files;
 #[cfg(test)]
 mod fuzz;
 mod gpus;
@@ -17,6 +18,7 @@ pub use contents::{
     Attempt, Counter, Handicap, Log, Measurement, Pattern, PeerAccess, Rdma, Reason, Sample, Setup,
     Sum, Table, Test, Timing, Unjudged,
 };
+pub use files::read_all;
 pub use gpus::LoggedGpu;
 pub use job::{GpuDirectUse, HostLines, Job, Launch};
 use readers::{LOOKED_FOR, READERS, Request};

@@ -116,6 +116,18 @@ impl Plan {
             .map(|node| node.plan.as_ref())
     }
 
+    /// Refuses a fabric dump of which nothing says what is inside its hosts.
+    pub fn check_has_insides(&self) -> Result<(), BadValue> {
+        let Some(dumped) = self.dumped.as_ref().filter(|it| !it.has_insides) else {
+            return Ok(());
+        };
+        let error = BadValue::new(format!(
+            "`{}` is a fabric dump, which shows no GPUs",
+            dumped.fabric.source.name
+        ));
+        Err(error.help("say what is inside its hosts, as in --hosts dgx-h100; `topo fabric` needs no more than the dump"))
+    }
+
     /// Whether it has GPUs, and does not say for any of them what it is.
     pub fn leaves_its_gpus_unnamed(&self) -> bool {
         let mut plans: Vec<&Arc<NodePlan>> = self.nodes.iter().map(|node| &node.plan).collect();

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use crate::model::{Article, ArticleKind, Kind};
-use crate::units::Power;
+use crate::units::{BadValue, Power};
 
 /// Keeps a load that is meant to equal the limit from being over it.
 const ROUNDING_SLACK: f64 = 1e-9;
@@ -14,6 +14,18 @@ const ROUNDING_SLACK: f64 = 1e-9;
 pub struct Rack {
     pub units: u32,
     pub power: Option<Power>,
+}
+
+impl Rack {
+    /// Whoever writes `40` means kW, though a bare power is in watts everywhere else.
+    pub fn parse_power(text: &str) -> Result<Power, BadValue> {
+        let power = Power::parse(text)?;
+        if power.watts < 1000.0 {
+            let error = BadValue::new(format!("{power} is too little for a rack"));
+            return Err(error.help("write it with its unit, like `40kW`"));
+        }
+        Ok(power)
+    }
 }
 
 impl Default for Rack {
@@ -83,6 +95,11 @@ pub enum Racks {
 }
 
 impl Racks {
+    /// Something has no height, so that the count goes by power alone.
+    pub fn is_a_lower_bound(&self) -> bool {
+        matches!(self, Self::Filled { without_height, .. } if !without_height.is_empty())
+    }
+
     pub fn count(&self) -> Option<usize> {
         match self {
             Self::Filled { count, .. } => Some(*count),

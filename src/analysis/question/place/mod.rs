@@ -96,11 +96,18 @@ struct Ranked<'a> {
     choice: Choice,
 }
 
-/// For a job that no one node of a cluster holds.
-pub fn place_on_hosts(system: &System, count: usize) -> Option<Result<Placement, BadValue>> {
+/// Hosts for a job that no one node of a cluster holds, and else GPUs of the named node or the first.
+pub fn choose(
+    system: &System,
+    node: Option<&str>,
+    count: usize,
+    progress: &dyn Fn(usize, usize),
+) -> Result<Placement, BadValue> {
     let gpus = system.kinds.iter().map(|kind| kind.working_gpu_count());
-    let spans_nodes = system.is_cluster() && gpus.max() < Some(count);
-    spans_nodes.then(|| hosts::place(system, count))
+    if node.is_none() && system.is_cluster() && gpus.max() < Some(count) {
+        return hosts::place(system, count);
+    }
+    place(system, system.node_or_first(node)?, count, progress)
 }
 
 /// `progress` hears how many of how many kinds of set have been tried.

@@ -33,6 +33,7 @@ const OF_A_CANDIDATE: [MetricId; 5] = [
 /// A figure is a loss if it is below this share of the other one.
 const NOTICEABLE: f64 = 0.9;
 
+#[derive(Debug, Clone)]
 pub struct Design {
     /// The candidate.
     pub system: String,
@@ -75,6 +76,7 @@ pub struct Design {
 }
 
 /// The same nodes on a non-blocking network, with their NICs at full speed.
+#[derive(Debug, Clone)]
 pub struct Upgrade {
     pub layout: Layout,
     pub switch: Arc<Part>,
@@ -82,6 +84,7 @@ pub struct Upgrade {
     pub losses: Vec<Loss>,
 }
 
+#[derive(Debug, Clone)]
 pub struct Loss {
     pub metric: MetricId,
     pub own: Metric,

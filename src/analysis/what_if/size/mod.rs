@@ -4,6 +4,7 @@
 //! building, and `search` finds the cheapest. `design` then says what sets its size and what it gives
 //! up. What passes here passes `check`.
 
+mod choices;
 mod design;
 mod family;
 mod growth;
@@ -14,28 +15,16 @@ mod verdict;
 
 use std::cmp::Ordering;
 
+pub use choices::{Candidate, Choices, candidates};
 pub use design::{Design, Loss};
 pub use options::NicChange;
 
 use crate::analysis::question::check::Checker;
+use crate::input::Error;
 use crate::input::spec::Spec;
-use crate::input::{Error, Plan};
 use crate::units::BadValue;
 
-/// A node, or a rack, to build a cluster of.
-pub struct Candidate {
-    pub name: String,
-    pub plan: Plan,
-}
-
-/// What the search may choose from.
-pub struct Choices {
-    pub most_nodes: usize,
-    /// None means the catalog's and the candidate's own.
-    pub switches: Vec<String>,
-    pub oversubscriptions: Vec<f64>,
-}
-
+#[derive(Debug, Clone)]
 pub struct Sizing {
     pub spec_name: Option<String>,
     /// Those that pass, the cheapest first, and then the nearest misses.

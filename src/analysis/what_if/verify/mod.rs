@@ -43,7 +43,7 @@ use crate::analysis::traffic::certainty::Certainty;
 use crate::catalog::factors::FACTORS;
 use crate::input::folder::Unreadable;
 use crate::input::log::{Log, Measurement, Reason, Setting, Unjudged};
-use crate::input::{Error, Plan, Problem};
+use crate::input::{Error, Loader, Plan, Problem};
 use crate::model::Place;
 use crate::model::refine::group_by;
 use crate::units::{Bandwidth, Figure};
@@ -145,6 +145,30 @@ impl Verification {
             _ => Ok(self),
         }
     }
+}
+
+/// Has the system read by a loader that knows the log's GPUs, for a capture that does not name them.
+/// `measured` are figures such as `all_reduce=231 GB/s`.
+pub fn read_and_verify(
+    read: impl FnOnce(&mut Loader) -> Result<Plan, Error>,
+    log: &Log,
+    measured: &[String],
+    progress: &dyn Fn(usize, usize),
+) -> Result<Verification, Error> {
+    let mut figures = Vec::new();
+    for text in measured {
+        let place = Place::argument("--measured", text);
+        figures.push(stated(text).map_err(|error| error.at(&place))?);
+    }
+    let mut loader = Loader::default();
+    loader.likely_gpu = log.gpu_part().map(|part| part.id.clone());
+    let mut verification = verify(&read(&mut loader)?, log, figures, progress)?;
+    if let Some(part) = loader.likely_gpu.filter(|_| loader.has_taken_likely_gpu) {
+        verification
+            .adjustments
+            .insert(0, Adjustment::GpuPart(part));
+    }
+    Ok(verification)
 }
 
 /// `stated` are figures without a log. `progress` hears how many of how many faults have been tried.

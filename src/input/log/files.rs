@@ -1,16 +1,21 @@
 //! Reads the logs that `verify` is given, on all cores.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::progress::with_progress;
+use super::Log;
 use crate::input::folder::{Listing, Unreadable};
-use crate::input::log::Log;
 use crate::input::{Error, limits, source};
-use crate::model::Operation;
 use crate::model::parallel::on_all_cores;
+use crate::model::{Operation, Source};
 
 /// One in a folder that cannot be read is listed and stops nothing. One that is named must be read.
-pub fn read(paths: &[PathBuf], operation: Option<Operation>) -> Result<Log, Error> {
+pub fn read_all(
+    paths: &[PathBuf],
+    texts: &[Arc<Source>],
+    operation: Option<Operation>,
+    progress: &dyn Fn(usize, usize),
+) -> Result<Log, Error> {
     let listing = Listing::of(paths)?;
     let files = listing.all_files();
     let sizes = files.iter().filter_map(|file| file.metadata().ok());
@@ -23,8 +28,8 @@ pub fn read(paths: &[PathBuf], operation: Option<Operation>) -> Result<Log, Erro
         log.read(&source::read(file, limits::LOG_BYTES)?, operation)?;
         Ok(log)
     };
-    let logs = with_progress(|progress| on_all_cores(&files, progress, read_one));
-    let has_any = logs.iter().any(Result::is_ok);
+    let logs = on_all_cores(&files, progress, read_one);
+    let has_any = !texts.is_empty() || logs.iter().any(Result::is_ok);
     let mut all = Log::default();
     let mut unreadable = listing.unreadable.clone();
     for (position, (file, log)) in files.iter().zip(logs).enumerate() {
@@ -34,6 +39,9 @@ pub fn read(paths: &[PathBuf], operation: Option<Operation>) -> Result<Log, Erro
             Err(error) if has_any && !is_named => unreadable.push(Unreadable::new(file, error)),
             Err(error) => return Err(error),
         }
+    }
+    for text in texts {
+        all.read(text, operation)?;
     }
     all.name_hosts_by_files(&unreadable);
     all.unreadable = unreadable;
