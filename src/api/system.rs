@@ -119,7 +119,10 @@ impl System {
         options.set_up(&mut loader, sources)?;
         let plan = loader.read(&first)?;
         if !loader.has_imported && !loader.companions.is_empty() {
-            let message = format!("`{}` is no capture, so nothing merges into it", first.name);
+            let message = format!(
+                "`{}` is not a capture, so nothing merges into it",
+                first.name
+            );
             return Err(BadValue::new(message).into());
         }
         Self::as_read(&first.name, plan, loader, options)

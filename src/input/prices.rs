@@ -100,7 +100,7 @@ impl PriceList {
         let system = plan.header.text(Key::Name).unwrap_or_default();
         let warning = |name: &Word| {
             let (file, line, name) = (&name.place.source.name, name.place.line(), &name.text);
-            format!("{file}:{line}: `{name}` is no built-in system, and no part of {system}")
+            format!("{file}:{line}: `{name}` is not a built-in system, and not a part of {system}")
         };
         Ok(unknown.into_iter().map(warning).collect())
     }
