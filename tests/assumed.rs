@@ -63,8 +63,8 @@ fn every_report_marks_what_is_assumed() {
         "faults -",
         "advise -",
     ] {
-        let text = topo_with(command, guest).ok();
-        assert!(text.contains("? rests on"), "{command}: {text}");
+        let text = topo_with(command, guest).prose();
+        assert!(text.contains("? marks a figure"), "{command}: {text}");
     }
 }
 

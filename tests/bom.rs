@@ -102,7 +102,7 @@ fn a_stated_total_is_counted_once() {
         numbers(&two["counts"], ["racks", "nodes", "gpus"]),
         [2, 36, 144]
     );
-    assert_eq!(two["loose_ports"], 144);
+    assert_eq!(two["uncabled_ports"], 144);
 }
 
 #[test]

@@ -218,11 +218,11 @@ fn the_odd_node_is_named_and_a_mix_of_models_is_not() {
         &[
             (
                 "hgx-h100 --nodes 4 --set n2/nic*.speed=200G",
-                Some("like nodes have 400 Gb/s"),
+                Some("similar nodes have 400 Gb/s"),
             ),
             (
                 "gb200-nvl72 --nodes 3 --remove n1/n17",
-                Some("like racks have 18"),
+                Some("similar racks have 18"),
             ),
             ("gb200-nvl72 --nodes 3 --remove n2/n[8-17]", None),
         ],

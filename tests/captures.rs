@@ -342,7 +342,7 @@ fn nvlink_counts_are_compared_though_their_generation_is_assumed() {
         ],
         [0, 1]
     );
-    assert!(lead(diff, &fewer).contains("If what is assumed holds"));
+    assert!(lead(diff, &fewer).contains("If the assumed values are right"));
 }
 
 #[test]
@@ -375,7 +375,7 @@ fn captures_of_two_machines_are_refused() {
     assert!(
         topo_with("import tests/captures/hwloc.xml -", &other)
             .refused()
-            .contains("not of one machine")
+            .contains("not from the same machine")
     );
 }
 

@@ -189,9 +189,9 @@ fn with_prices_a_change_shows_its_gain_for_the_money() {
         topo_in(folder.path(), &line, quote.as_bytes()).ok()
     };
     let advice: serde_json::Value = serde_json::from_str(&run("--json")).unwrap();
-    assert_near(&advice, "advice.0.cost", 8.0 * 500.0);
+    assert_near(&advice, "advice.0.extra_price", 8.0 * 500.0);
     assert_near(&advice, "advice.0.percent_per_1000", 25.0);
-    assert!(at(&advice, "advice.1.cost").is_null());
+    assert!(at(&advice, "advice.1.extra_price").is_null());
     let text = run("");
     assert!(text.contains("+25%") && text.contains("unknown"), "{text}");
 }
@@ -234,14 +234,14 @@ fn a_nic_on_its_gpus_own_switch_is_not_moved() {
 #[test]
 fn a_diff_leads_with_what_decides() {
     let mesh = [
-        "0.996× the scale-up",
-        "the slowest pair gets 64 against 450",
+        "less for scale-up (0.996×)",
+        "the slowest pair gets 64 instead of 450",
     ];
     assert_says("diff hgx-h100 mi300x", "", &mesh);
     assert_says(
         "diff superpod-h100 -",
         TAPERED,
-        &["× the all-to-all bandwidth"],
+        &["less bandwidth per GPU than superpod-h100 for all-to-all"],
     );
     assert_says(
         "diff l40s-2-2-8 hgx-h100",
@@ -253,7 +253,7 @@ fn a_diff_leads_with_what_decides() {
     assert_says(
         "diff dgx-b200 gb200-nvl72",
         "",
-        &["holds 72 GPUs against 8"],
+        &["holds 72 GPUs instead of 8"],
     );
     assert_says("diff dgx-h100 dgx-b200", "", &["at 1.4× the wall power"]);
 }

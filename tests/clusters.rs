@@ -21,7 +21,7 @@ fn a_figure_that_was_not_searched_in_full_says_so() {
     let text = topo(uneven).ok();
     let row = text.lines().find(|line| line.contains("Bisection"));
     assert!(row.unwrap().contains('≤'), "{text}");
-    assert!(text.contains("≤ marks"), "{text}");
+    assert!(topo(uneven).prose().contains("≤ marks"), "{text}");
 }
 
 #[test]

@@ -151,7 +151,7 @@ fn all_views_of_one_machine_match() {
         .split(' ')
         .map(|view| format!("tests/captures/{view}"));
     let text = topo(&format!("diff {} --exit-code", files.format(" "))).ok();
-    assert!(text.contains("Not compared among those alike") && !text.contains("same hardware"));
+    assert!(text.contains("Not compared within a group") && !text.contains("same hardware"));
 }
 
 #[test]
@@ -362,4 +362,23 @@ fn cables_that_go_to_another_switch_are_named() {
     fs::write(folder.path().join("one.toml"), in_order).unwrap();
     let text = topo_in(folder.path(), "diff one.toml -", swapped.as_bytes()).ok();
     assert!(text.contains("n3/nic0 leaf0 → leaf1"), "{text}");
+}
+
+#[test]
+fn what_an_order_leaves_open_is_no_difference_from_the_delivery() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str, input: &str| common::topo_in(folder.path(), line, input.as_bytes());
+    let captures = ["lspci", "matrix", "ibstat"]
+        .map(|name| common::file(&format!("docs/examples/delivery/gpu03/{name}.txt")))
+        .map(|path| std::fs::read_to_string(path).unwrap());
+    run("import - -o delivered.toml", &captures.concat()).ok();
+    let differences = |order: &str| run("diff - delivered.toml --json", order).ok();
+    let changes = |order: &str| {
+        let report: serde_json::Value = serde_json::from_str(&differences(order)).unwrap();
+        report["changes"].to_string()
+    };
+    let open = "extends = 'hgx-h200'\n";
+    assert!(!changes(open).contains("protocol"));
+    let stated = format!("{open}set = ['storage*.protocol=infiniband']");
+    assert!(changes(&stated).contains("storage NIC protocol"));
 }

@@ -884,7 +884,7 @@ fn nccls_warnings_are_quoted_once_and_a_failed_job_fails() {
     };
     let warned = warning(1) + &warning(2);
     assert_eq!(
-        column(&verified("hgx-h100", &warned), "warnings", "text"),
+        column(&verified("hgx-h100", &warned), "nccl_warnings", "text"),
         [warning(1).trim()]
     );
     assert_eq!(status("hgx-h100", &warned), 0);

@@ -311,7 +311,10 @@ fn a_missing_adapter_is_named_and_a_missing_leaf_is_one_cause() {
     let one = without(pod(0), |it| it.far == "gpu01 mlx5_1");
     let report = assert_only(
         &one,
-        &["adapter-missing: gpu01:", "mlx5_1 (due on leaf01 port 2)"],
+        &[
+            "adapter-missing: gpu01:",
+            "mlx5_1 (expected on leaf01 port 2)",
+        ],
     );
     assert_near(&report, "findings.0.cost", 25.0);
     let renumbered = renamed(
@@ -321,10 +324,10 @@ fn a_missing_adapter_is_named_and_a_missing_leaf_is_one_cause() {
             ("gpu01 mlx5_3", "gpu01 mlx5_2"),
         ],
     );
-    assert_only(&renumbered, &["adapter 2 (due on leaf01 port 2)"]);
+    assert_only(&renumbered, &["adapter 2 (expected on leaf01 port 2)"]);
     let leaf = without(pod(0), |it| it.switch == "leaf12");
     assert_eq!(
-        assert_only(&leaf, &["lacks mlx5_2", "a whole leaf"])["host_list"],
+        assert_only(&leaf, &["lacks mlx5_2", "a whole leaf"])["faulty_host_list"],
         "gpu[10-13]"
     );
     assert_sound(&without(pod(0), |it| it.far.starts_with("gpu01")));
@@ -393,7 +396,10 @@ fn a_pod_that_lacks_a_spine_is_found_by_the_other_pods() {
     });
     assert_only(
         &cables,
-        &["each has 2 uplinks, where like leaves have 4", "other pods"],
+        &[
+            "each has 2 uplinks, where similar leaves have 4",
+            "other pods",
+        ],
     );
 }
 
@@ -431,9 +437,12 @@ fn a_host_with_half_of_its_cables_is_mentioned() {
     let cables = without(pod(0), |it| {
         it.far == "gpu01 mlx5_1" || it.far == "gpu01 mlx5_2"
     });
-    assert_eq!(assert_sound(&cables)["small_hosts"][0], "gpu01");
+    assert_eq!(assert_sound(&cables)["unchecked_hosts"][0], "gpu01");
     let report = topo_with("fabric - --exit-code", &dump(&cables)).ok();
-    assert!(report.contains("Not checked for gaps: gpu01"), "{report}");
+    assert!(
+        report.contains("Not checked for missing adapters: gpu01"),
+        "{report}"
+    );
 }
 
 #[test]

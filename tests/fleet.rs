@@ -81,7 +81,10 @@ fn a_host_that_shows_less_is_not_said_to_be_the_same() {
     let unrated = XML.replace("link_speed=\"16.0 GT/s PCIe\" link_width=\"16\"", "");
     let files = folder(&[("n1.xml", XML), ("n2.xml", XML), ("n3.xml", &unrated)]);
     let (_, fleet) = report(&files, "fleet .");
-    assert_eq!(at(&fleet, "groups.0.shown_less.0.systems"), &json!(["n3"]));
+    assert_eq!(
+        at(&fleet, "groups.0.partly_shown.0.systems"),
+        &json!(["n3"])
+    );
 }
 
 #[test]
@@ -163,7 +166,7 @@ fn pairs_tell_a_lagging_host_from_a_bad_path() {
     assert!(spread.contains("stop looking"), "{spread}");
     let path = all_pairs(|it| if it == [3, 4] { 36.0 } else { 90.0 });
     assert!(
-        path.contains("suspect path:") && !path.contains("sound one"),
+        path.contains("suspect path:") && !path.contains("healthy one"),
         "{path}"
     );
     let slow = all_pairs(|it| if it.contains(&3) { 36.0 } else { 90.0 });
@@ -289,4 +292,10 @@ fn the_prolog_drains_only_for_bad_hardware() {
     );
     let (status, told) = prolog("extends = 'dgx-h100'", "require = [");
     assert!(status == 0 && told.starts_with("logger"), "{told}");
+}
+
+#[test]
+fn a_folder_of_one_hosts_captures_is_one_host() {
+    let report = common::topo("fleet docs/examples/delivery/gpu03").prose();
+    assert!(report.starts_with("Only 1 host was read"), "{report}");
 }

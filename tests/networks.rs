@@ -204,6 +204,13 @@ fn path_load_and_node_to_node_agree_where_rails_do_not_meet() {
 }
 
 #[test]
+fn nodes_cabled_nic_to_nic_have_a_way_to_the_network() {
+    let report = json_with("analyze -", &back_to_back("hgx-h100", "nic[0-7]"));
+    assert_near(&report, "metrics.gpu_to_network.one_way.nominal", 50.0);
+    assert_near(&report, "metrics.gpu_to_network_all.one_way.nominal", 50.0);
+}
+
+#[test]
 fn rails_are_changed_by_the_transport_that_the_node_prescribes() {
     let pair = back_to_back("hgx-h100", "nic[0-7]");
     let path = json_with(

@@ -62,8 +62,8 @@ fn the_report_says_what_it_avoided() {
     assert_eq!(
         json(line)["avoided"],
         json!([
-            { "lower": "gpu_memory", "gpus": ["gpu3"] },
-            { "lower": "gpu_to_network", "gpus": ["gpu0", "gpu1"] },
+            { "metric": "gpu_memory", "gpus": ["gpu3"] },
+            { "metric": "gpu_to_network", "gpus": ["gpu0", "gpu1"] },
         ])
     );
     assert!(

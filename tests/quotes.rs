@@ -110,7 +110,7 @@ fn a_failure_is_named_with_all_that_it_cuts_off() {
         &file,
         "the switch that they lead to",
     );
-    assert_says("diff - --fail leaf0", &file, "has none of the network");
+    assert_says("diff - --fail leaf0", &file, "for network (none)");
 }
 
 #[test]
@@ -118,8 +118,8 @@ fn split_leaves_take_whole_nodes_evenly_and_a_nearly_empty_one_is_named() {
     let bill = json_with("bom -", &cluster("mi355x", 32, "sn5600", 2));
     assert_eq!(bill["counts"]["switches"], 5);
     let uneven = text(topo_with("bom -", &cluster("dgx-h100", 32, "qm9700", 2)));
-    assert!(uneven.contains("4 ports to nodes where the fullest has 42"));
-    assert!(!uneven.contains("least counts"));
+    assert!(uneven.contains("4 ports to nodes, and the fullest has 42"));
+    assert!(!uneven.contains("minimum counts"));
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn size_compares_with_the_cheaper_non_blocking_network() {
     assert_says(
         line,
         PRICES,
-        "against a non-blocking sn5600 fat-tree network",
+        "compared with a non-blocking sn5600 fat-tree network",
     );
 }
 
@@ -173,7 +173,7 @@ fn a_message_names_what_is_missing_or_mistyped() {
         ),
         (
             "check dgx-h100 --set gpu*.part=b200 --require 'wall_power < 20 kW'",
-            "state it anew",
+            "so update it",
         ),
         (
             "check superpod-h100 --require 'price <= 9000000' --prices -",
@@ -202,6 +202,6 @@ fn a_message_names_what_is_missing_or_mistyped() {
     assert_says(
         "bom dgx-h100 --prices -",
         "[price]\nqm9700 = 30.000",
-        "could group thousands",
+        "could be a thousands separator",
     );
 }

@@ -24,7 +24,8 @@ fn reports_read_as_recorded() {
 }
 
 #[test]
-fn every_built_in_fits_100_columns_without_colour() {
+#[ignore = "slow: .ci/run runs it"]
+fn every_built_in_fits_a_screen_without_colour() {
     for system in builtins() {
         for line in [
             format!("analyze {system}"),
@@ -33,13 +34,103 @@ fn every_built_in_fits_100_columns_without_colour() {
             format!("path {system} cpu0 gpu0"),
             format!("load {system} --pattern host-to-gpu"),
         ] {
-            let out = topo(&line).ok();
-            assert!(
-                out.lines().all(|text| text.chars().count() <= 100) && !out.contains('\x1b'),
-                "topo {line}\n{out}"
-            );
+            assert_fits_a_screen(&line);
         }
     }
+}
+
+#[track_caller]
+fn assert_fits_a_screen(line: &str) {
+    let out = topo(line).ok();
+    let is_narrow = out.lines().all(|text| text.chars().count() <= 100);
+    let is_short = out.lines().count() <= 45;
+    assert!(
+        is_narrow && is_short && !out.contains('\x1b'),
+        "topo {line}\n{out}"
+    );
+}
+
+#[test]
+fn a_long_report_fits_a_screen_and_all_shows_the_rest() {
+    for (line, left_out) in [
+        ("diff l40s-2-2-4 hgx-a100", "storage NIC–CPU links"),
+        ("matrix dgx-h100", "\n storage1 "),
+        (
+            "size --require gpu_count>=4 --from dgx-a100 dgx-h100 hgx-h100 mi300x",
+            "\n1 × mi300x",
+        ),
+    ] {
+        assert_fits_a_screen(line);
+        let brief = topo(line).ok();
+        assert!(
+            brief.contains("--all") && !brief.contains(left_out),
+            "{brief}"
+        );
+        let whole = topo(&format!("{line} --all")).ok();
+        assert!(
+            whole.contains(left_out) && !whole.contains("--all"),
+            "{whole}"
+        );
+    }
+    let document = topo("diff l40s-2-2-4 hgx-a100 --format markdown").ok();
+    assert!(document.contains("storage NIC–CPU links"));
+}
+
+#[test]
+fn a_cut_diff_still_shows_what_is_broken() {
+    let broken = "extends = 'hgx-a100'\nfail = ['storage1']";
+    let report = topo_with("diff l40s-2-2-4 -", broken).ok();
+    assert!(
+        report.contains("--all") && report.contains("failed storage NICs"),
+        "{report}"
+    );
+}
+
+#[test]
+fn every_report_can_be_written_to_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    for line in [
+        "analyze hgx-a100",
+        "collective hgx-a100 all-reduce --format html",
+        "advise hgx-a100 --step 1",
+        "serve hgx-a100 --model llama-3-8b --input 128 --output 128 --tp 1 --json",
+    ] {
+        let run = common::topo_in(folder.path(), &format!("{line} -o report --force"), b"");
+        assert_eq!(run.ok(), "");
+        let written = std::fs::read_to_string(folder.path().join("report")).unwrap();
+        assert_eq!(written, topo(line).ok());
+    }
+}
+
+#[test]
+fn an_error_is_named_before_the_figures_that_it_sets() {
+    let report = topo("analyze hgx-a100 --nodes 4 --fail n3/nic0").prose();
+    let (opening, _) = report.split_once("Bottleneck").unwrap();
+    assert!(opening.contains("1 error below, at n3/nic0"), "{report}");
+    assert!(
+        !topo("analyze hgx-a100")
+            .prose()
+            .contains("Something is wrong")
+    );
+}
+
+#[test]
+fn storage_names_both_drives_and_nics_where_both_limit() {
+    let drives = "extends = 'hgx-a100'\n\
+                  [[nvme]]\nid = 'nvme[0-3]'\nread_bandwidth = '3 GB/s one-way'\n";
+    let file = drives.to_owned() + &common::link("nvme[0-3]", "sw[0-3]", "type = 'PCIe 4.0 x4'");
+    // Two ports of 12.5 and four drives of 3, over eight GPUs.
+    let report = topo_with("analyze -", &file).prose();
+    assert!(
+        report.contains("Storage → GPU 4.625 100 Gb/s port + drives"),
+        "{report}"
+    );
+    // Here one uplink holds them all.
+    let report = topo("analyze dgx-h100").prose();
+    assert!(
+        report.contains("Storage → GPU 16 switch uplink, shared"),
+        "{report}"
+    );
 }
 
 #[test]

@@ -6,6 +6,7 @@ use common::schema::Schema;
 use common::{builtins, json, json_with, topo};
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_new_file_is_its_built_in_with_comments() {
     for name in builtins() {
         let file = topo(&format!("new --from {name}")).ok();

@@ -91,6 +91,7 @@ fn by_trying_all(lines: &[&str]) -> Option<f64> {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn no_design_that_passes_check_is_cheaper_though_lines_are_not_monotone() {
     let flags =
         "--from dgx-h100 --switch qm9700 --oversubscription 1 --oversubscription 3 --max-nodes 14";
@@ -120,6 +121,7 @@ fn a_size_may_be_exact_and_a_rack_comes_whole() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn the_network_is_as_thin_as_the_spec_allows() {
     let with = |line| best("--from dgx-h100", &["node_count >= 64", line], PRICES);
     let silent = with("gpu_count >= 8");
@@ -194,12 +196,13 @@ fn what_is_unknown_never_passes_and_the_nearest_miss_meets_the_rest() {
             (&false.into(), &5.into()),
             "{line}"
         );
-        assert_eq!(design["misses"].as_array().unwrap().len(), 1);
-        assert!(at(design, "misses.0").as_str().unwrap().contains(line));
+        assert_eq!(design["failures"].as_array().unwrap().len(), 1);
+        assert!(at(design, "failures.0").as_str().unwrap().contains(line));
     }
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn the_written_file_passes_check_from_any_folder_without_the_price_list() {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
@@ -299,4 +302,10 @@ fn bad_input_is_refused() {
         let message = topo(&format!("size {flags}")).refused();
         assert!(message.contains(says), "{flags}: {message}");
     }
+}
+
+#[test]
+fn without_prices_the_switch_is_as_fast_as_the_nics() {
+    let report = topo("size --from dgx-h100 --require total_gpu_count>=64").prose();
+    assert!(report.contains("1 × qm9700"), "{report}");
 }

@@ -143,6 +143,7 @@ fn a_log_that_does_not_fit_is_refused_with_the_cause() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_planted_fault_is_among_the_first_causes() {
     let on_one_node = [
         (
@@ -327,4 +328,15 @@ fn a_verdict_must_hold_under_every_reading_of_what_is_assumed() {
         assert_eq!(found, verdict, "{system} {measured}: {message}");
         assert!(message.contains(remedy), "{message}");
     }
+}
+
+#[test]
+fn a_figure_that_is_right_for_a_broken_system_is_no_all_clear() {
+    let line = "verify dgx-h100 --fail nvswitch1 --measured 'all_reduce=345 GB/s'";
+    let report = topo(line).prose();
+    assert!(
+        report.contains("only for a system with a fault"),
+        "{report}"
+    );
+    assert!(!report.contains("stop looking"), "{report}");
 }

@@ -233,7 +233,10 @@ fn a_limit_on_latency_is_kept_or_said_to_be_missed() {
     assert!(number(&kept, "tokens_per_s.expected") < speed(&format!("serve hgx-h100 {CHAT}")));
     let missed = first(&format!("serve hgx-h100 {CHAT} --ttft 1ms"));
     assert_eq!(
-        (&kept["meets_limits"], &missed["meets_limits"]),
+        (
+            &kept["meets_latency_limits"],
+            &missed["meets_latency_limits"]
+        ),
         (&true.into(), &false.into())
     );
 }
@@ -324,6 +327,7 @@ fn a_bad_job_or_a_bad_line_about_one_is_refused() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn size_finds_the_fewest_nodes_that_serve_a_job() {
     let needed = 2.5 * speed(&format!("serve dgx-h100 {CHAT}"));
     let chat = std::fs::read_to_string(file("docs/examples/chat.toml")).unwrap();
@@ -375,7 +379,7 @@ fn a_node_that_is_cut_off_is_left_out_whichever_it_is() {
     let without = |node| format!("train dgx-h100 --nodes 4 {job} --fail {node}/nic*");
     assert_eq!(speed(&without("n0")), speed(&without("n3")));
     assert!(speed(&without("n0")) > 2.0 * speed(&format!("train dgx-h100 {job}")));
-    assert!(topo(&without("n0")).ok().contains("leaves out 8 GPUs"));
+    assert!(topo(&without("n0")).prose().contains("leaves out 8 GPUs"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use crate::analysis::what_if::verify::{self, Group};
 use crate::input::{Error, limits, log};
 use crate::model::{Named, Operation};
 use crate::report::json;
+use crate::report::verify::findings;
 use crate::units::{BadValue, Bandwidth, Figure};
 
 impl System {
@@ -167,6 +168,8 @@ pub struct LogFinding {
     pub level: Level,
     /// The hosts, as the log names them. Empty where it is of the whole run.
     pub devices: Vec<String>,
+    /// The problem, in words that may change between versions.
+    pub message: String,
     /// The log that shows it.
     pub file: String,
     /// The line there, counted from 1.
@@ -210,6 +213,7 @@ impl LogFinding {
             rule: finding.evidence.rule().name(),
             level: Level::of(finding.evidence.level()),
             devices: finding.hosts.clone(),
+            message: findings::message(finding),
             file: finding.line.source.name.clone(),
             line: finding.line.line(),
         }

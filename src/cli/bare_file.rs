@@ -53,7 +53,7 @@ fn command_for(name: &str, kind: FileKind, words: &[OsString]) -> Result<&'stati
         ),
         FileKind::Spec => (
             "a spec",
-            "a system to hold against it",
+            "a system to check against it",
             format!("check dgx-h100 --spec {file}"),
         ),
         FileKind::Prices => (

@@ -13,7 +13,7 @@ use crate::input::prices::PriceList;
 use crate::input::spec::Spec;
 use crate::input::{Action, Edit, Error, Loader, Plan, capture, limits, source};
 use crate::model::workload::Job;
-use crate::model::{Key, NodeId, Place, System};
+use crate::model::{Place, System};
 use crate::units::BadValue;
 
 #[derive(Debug, Args)]
@@ -128,14 +128,8 @@ impl Pricing {
                 self.list.get_or_init(|| list)
             }
         };
-        for name in list.apply(plan)? {
-            warn(&format!(
-                "{}:{}: `{}` is no built-in system, and no part of {}",
-                name.place.source.name,
-                name.place.line(),
-                name.text,
-                plan.header.text(Key::Name).unwrap_or_default()
-            ));
+        for warning in list.apply_and_warn(plan)? {
+            warn(&warning);
         }
         Ok(())
     }
@@ -161,7 +155,7 @@ impl Reading {
         }
         if !loader.has_imported && (!self.with.is_empty() || self.hints.name_a_part()) {
             warn(&format!(
-                "`{name}` is no capture, so --gpu, --cpu, --nic and --with do not apply to it; \
+                "`{name}` is not a capture, so --gpu, --cpu, --nic and --with do not apply to it; \
                  --set 'gpu*.part=PART' does"
             ));
         }
@@ -179,14 +173,8 @@ impl Reading {
 }
 
 fn with_insides(plan: Plan) -> Result<Plan, Error> {
-    let Some(dumped) = plan.dumped.as_ref().filter(|it| !it.has_insides) else {
-        return Ok(plan);
-    };
-    let error = BadValue::new(format!(
-        "`{}` is a fabric dump, which shows no GPUs",
-        dumped.fabric.source.name
-    ));
-    Err(error.help("say what is inside its hosts, as in --hosts dgx-h100; `topo fabric` needs no more than the dump").into())
+    plan.check_has_insides()?;
+    Ok(plan)
 }
 
 #[derive(Debug, Args)]
@@ -220,7 +208,7 @@ impl Subject {
         let plan = self.reading.load(&self.name, loader)?;
         if !loader.hosts.is_empty() {
             warn(&format!(
-                "`{}` is no fabric dump, so --hosts does not apply to it",
+                "`{}` is not a fabric dump, so --hosts does not apply to it",
                 self.name
             ));
         }
@@ -232,7 +220,12 @@ impl Subject {
 #[command(next_help_heading = "Captures")]
 pub struct CaptureHints {
     /// The capture's format, if its content does not tell
-    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    #[arg(
+        long,
+        visible_alias = "capture-format",
+        value_name = "FORMAT",
+        ignore_case = true
+    )]
     #[arg(value_parser = one_of::<capture::Format>())]
     from: Option<capture::Format>,
     /// The GPUs' part, which a capture may not show (`topo list parts`)
@@ -259,17 +252,6 @@ impl CaptureHints {
             nic: self.nic.clone(),
         }
     }
-}
-
-/// The first, unless one is named.
-pub fn node_named(system: &System, name: Option<&str>) -> Result<NodeId, BadValue> {
-    let Some(name) = name else {
-        return Ok(NodeId(0));
-    };
-    let found = system
-        .node_ids()
-        .find(|&node| system.node(node).name.eq_ignore_ascii_case(name));
-    found.ok_or_else(|| system.no_such_node(name))
 }
 
 /// Reads a flag's value, and places any error at it.
@@ -301,7 +283,7 @@ impl Jobs {
                 path.display()
             ));
             return Err(error
-                .help("`topo check` holds systems against its other requirements")
+                .help("`topo check` checks systems against its other requirements")
                 .into());
         }
         Ok(jobs)

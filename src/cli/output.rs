@@ -12,7 +12,7 @@ use super::{Status, surroundings};
 use crate::input::opened;
 use crate::model::{Named, named_enum};
 use crate::report::document::Document;
-use crate::report::{Units, json, markdown, page, text};
+use crate::report::{Extent, Units, json, markdown, page, text};
 use crate::units::BadValue;
 
 named_enum!(Format, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html" });
@@ -29,6 +29,11 @@ pub struct Output<F: Named + Send + Sync = Format> {
     /// GB/s or Gb/s; JSON is always in GB/s
     #[arg(long, value_parser = one_of::<Units>(), ignore_case = true, default_value = "bytes")]
     pub units: Units,
+    /// Show everything, also what does not fit on one screen
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    pub destination: Destination,
 }
 
 impl<F: Named + Send + Sync> Output<F> {
@@ -37,13 +42,26 @@ impl<F: Named + Send + Sync> Output<F> {
         self.format
     }
 
+    /// Only text is cut to a screen. The other formats are kept, or sent on.
+    pub fn extent(&self) -> Extent {
+        if self.all || self.common_format() != Format::Text {
+            Extent::All
+        } else {
+            Extent::OneScreen
+        }
+    }
+
+    pub fn write(&self, text: &str) -> Result<Status> {
+        self.destination.write(text)
+    }
+
     /// For the formats that every report has. Only the form that was asked for is built.
     pub fn print<J: Serialize>(
         &self,
         document: impl FnOnce() -> Document,
         json: impl FnOnce() -> J,
     ) -> Result<Status> {
-        print(&self.render(document, json))
+        self.write(&self.render(document, json))
     }
 
     pub fn render<J: Serialize>(
@@ -121,7 +139,7 @@ impl Destination {
         }
         if !path.is_file() {
             return Err(BadValue::new(format!(
-                "`{name}` is no plain file, so it is not replaced"
+                "`{name}` is not a regular file, so it is not replaced"
             )));
         }
         Ok(())

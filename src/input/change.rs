@@ -135,7 +135,7 @@ impl Setting {
                 Ok(Settings::default().with(*key, value.clone()))
             }
             Self::Typed(key, _) => {
-                let message = format!("what is selected takes no such `{}`", key.name());
+                let message = format!("this `{}` does not apply to what is selected", key.name());
                 Err(BadValue::new(message).at(None).of(Mistake::UnknownKey))
             }
             Self::Written { key, value } => {

@@ -106,7 +106,7 @@ impl Listing {
                     subfolders.push(entry);
                 } else if !entry.is_file() {
                     // Reading a pipe would wait for ever.
-                    let message = format!("`{}` is no plain file", entry.display());
+                    let message = format!("`{}` is not a regular file", entry.display());
                     let error = BadValue::new(message);
                     self.unreadable.push(Unreadable::new(&entry, error));
                 } else if self.is_new(&entry)? {

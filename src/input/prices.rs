@@ -87,7 +87,7 @@ impl PriceList {
                 let help = format!(
                     "did you mean `{near}`? For a part of another file, write \"{PART}{typed}\""
                 );
-                let error = BadValue::new(format!("`{typed}` is no built-in system or part"));
+                let error = BadValue::new(format!("`{typed}` is not a built-in system or part"));
                 errors.push(error.help(help).at(&name.place));
             }
         }
@@ -137,7 +137,9 @@ fn check_point_is_clear(place: &Place) -> Result<(), Problem> {
         && fraction.len() == 3
         && fraction.bytes().all(|it| it.is_ascii_digit())
     {
-        let error = BadValue::new(format!("the point in `{typed}` could group thousands"));
+        let error = BadValue::new(format!(
+            "the point in `{typed}` could be a thousands separator"
+        ));
         let help = format!("write `{whole}{fraction}`, or at most two decimals");
         return Err(error.help(help).at(place));
     }

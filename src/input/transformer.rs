@@ -97,7 +97,7 @@ pub fn builtins() -> impl Iterator<Item = Transformer> {
 
 pub fn parse(source: &Arc<Source>) -> Result<Transformer, Problem> {
     let mut keys: Map<String, Value> = serde_json::from_str(&source.text).map_err(|error| {
-        let message = format!("`{}` is no config.json: {error}", source.name);
+        let message = format!("`{}` is not a valid config.json: {error}", source.name);
         BadValue::new(message).at(None)
     })?;
     // A model that also takes pictures has its language model's keys there.

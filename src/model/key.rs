@@ -94,7 +94,9 @@ keys! {
     MemoryEfficiency "memory_efficiency", Fraction, &[CPU, GPU], "Expected ÷ nominal for the memory; replaces the catalog's.";
     PeerReach "p2p", Choice(PeerReach::NAMES), &[CPU], "Between which devices the CPU forwards peer traffic; `all` by default.";
     PeerBandwidth "p2p_bandwidth", LinkRate, &[CPU], "Caps the expected rate of each peer flow through this CPU.";
-    Vendor "vendor", Choice(&["intel", "amd", "ibm", "nvidia"]), &[CPU, GPU], "A CPU's decides NCCL's default routes, and whether socket links take PCIe lanes. A GPU's decides which tools reports name.";
+    Vendor "vendor", Choice(&["intel", "amd", "ibm", "nvidia"]), &[CPU, GPU], "For a CPU, it \
+        decides NCCL's default routes and whether socket links take PCIe lanes. For a GPU, it \
+        decides which tools the reports suggest.";
     NvLink "nvlink", NvLinkGeneration, &[GPU, NVSWITCH], "NVLink generation.";
     NvLinks "nvlinks", Count(0), &[GPU], "How many NVLinks the GPU has.";
     NvLinkBandwidth "nvlink_bandwidth", LinkRate, &[GPU], "The rate of one NVLink, where it is below its generation's.";
@@ -156,7 +158,8 @@ keys! {
     Switch "switch", Text, &[NETWORK], "The network switch part of a `fat-tree` or `rail` layout.";
     Oversubscription "oversubscription", Ratio, &[NETWORK], "A leaf's downlinks ÷ its uplinks; 1 by default.";
     Split "split", Count(1), &[NETWORK], "Into how many slower ports each port of the switch is split; by default as many as the NICs' speed and its `max_split` allow.";
-    Planes "planes", Count(1), &[NETWORK], "Separate networks that each NIC's ports are dealt over; 1 by default.";
+    Planes "planes", Count(1), &[NETWORK], "Separate networks that each NIC's ports are spread \
+        over; 1 by default.";
 }
 
 impl Key {

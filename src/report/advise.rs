@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::certainty::footnotes;
 use super::document::{Column, Document, Item, Table, Tone, capitalised};
 use super::job::effect as job;
-use super::{Units, change, effect};
+use super::{Extent, Units, change, effect};
 use crate::analysis::figures::metrics::Reading;
 use crate::analysis::figures::yardstick::Yardstick;
 use crate::analysis::jobs::JobEffect;
@@ -18,8 +18,8 @@ const MOST_ROWS: usize = 6;
 /// A longer edit is left to `--step`.
 const MOST_LINES_TO_PASTE: usize = 3;
 
-pub fn document(advice: &Advice, units: Units) -> Document {
-    let shown = &advice.helpful[..advice.helpful.len().min(MOST_ROWS)];
+pub fn document(advice: &Advice, extent: Extent, units: Units) -> Document {
+    let (shown, _) = extent.split(&advice.helpful, MOST_ROWS);
     let mut document = Document::default();
     document.lead(headline(advice, units));
     document.text(for_the_money(advice).unwrap_or_default());
@@ -98,7 +98,7 @@ fn in_words(step: &Step) -> String {
 
 fn headline_by_jobs(advice: &Advice) -> String {
     match advice.best() {
-        Some(best) => format!("Best step: {}. It takes {}.", title(&best.proposal), job::in_full(&best.jobs)),
+        Some(best) => format!("Best step: {}. It changes {}.", title(&best.proposal), job::in_full(&best.jobs)),
         None if advice.helpful.is_empty() && !advice.does_a_job => "No job of the spec can be done here, with any change that was tried; `topo check` says why.".to_owned(),
 None if advice.helpful.is_empty() =>  "No change that was tried makes a job faster.".to_owned(),
         None => "No step is recommended: each one below wastes part of what it buys, or slows another job.".to_owned(),
@@ -125,12 +125,12 @@ fn headline(advice: &Advice, units: Units) -> String {
     }
     if !advice.helpful.is_empty() {
         return "No step is recommended: each one below wastes part of what it buys, lowers another \
-                figure, or raises none that a job feels."
+                figure, or raises none that matters to a job."
             .to_owned();
     }
     match advice.yardstick {
         Yardstick::Only(id) => format!(
-            "No change that was tried is a gain in {} bandwidth.",
+            "No change that was tried raises {} bandwidth.",
             effect::name(id)
         ),
         _ => "No change that was tried makes the system faster.".to_owned(),
@@ -153,7 +153,7 @@ fn table(trials: &[Trial], advice: &Advice, units: Units) -> Table {
         Column::numeric("#"),
         Column::text("change"),
         Column::numeric("gain"),
-        Column::text(format!("in, {}", units.symbol())),
+        Column::text(format!("raises, {}", units.symbol())),
         Column::text("worst loss"),
         Column::numeric("cost"),
         Column::numeric("per 1000"),
@@ -206,9 +206,9 @@ fn details(number: usize, trial: &Trial, yardstick: Yardstick, units: Units) -> 
     let verdict = trial.verdict(yardstick);
     let mut sentences = Vec::new();
     if verdict == Verdict::TradeOff {
-        sentences.push("A trade: it lowers one figure to raise another".to_owned());
+        sentences.push("A trade-off: it lowers one figure to raise another".to_owned());
     } else if verdict == Verdict::Indirect {
-        sentences.push("No figure that a job on this system feels rises with it".to_owned());
+        sentences.push("It raises no figure that matters to a job on this system".to_owned());
     }
     let limit = trial.main_gain().and_then(|gain| gain.bottleneck.as_ref());
     if let Some(waste) = &trial.waste {
@@ -273,7 +273,7 @@ fn rejection(trial: &Trial, yardstick: Yardstick, units: Units) -> Item {
     }
     let of_jobs = job::in_full(&trial.jobs);
     if trial.obstacle.is_none() && !of_jobs.is_empty() {
-        sentences.insert(1, format!("It takes {of_jobs}"));
+        sentences.insert(1, format!("It changes {of_jobs}"));
     }
     let (label, tone) = match trial.verdict(yardstick) {
         Verdict::Harmful => ("harmful:", Tone::Bad),
@@ -295,10 +295,7 @@ fn what_else(advice: &Advice, shown: usize) -> String {
         );
     }
     if hidden > 0 {
-        sentences.push(format!(
-            "`--json` lists {}",
-            counted(hidden, "lesser change")
-        ));
+        sentences.push(format!("--all shows {}", counted(hidden, "smaller change")));
     }
     paragraph(&sentences)
 }

@@ -32,7 +32,7 @@ pub fn document(bill: &Bill) -> Document {
     }
     if bill.loose_ports > 0 {
         document.text(format!(
-            "No network is on this bill for {}. Add a [network] with a `layout` and a `switch`.",
+            "This bill has no network for {}. Add a [network] with a `layout` and a `switch`.",
             counted(bill.loose_ports, "compute port")
         ));
     }
@@ -50,7 +50,10 @@ fn price(bill: &Bill) -> String {
     if bill.price.whole().is_some() {
         format!("It costs {known}.")
     } else if bill.items.iter().any(|item| item.price.known().is_some()) {
-        format!("The total is not known: {known} for what has a price, and none for {lacking}.")
+        format!(
+            "The total is not known. The priced items cost {known}; there is no price for \
+             {lacking}."
+        )
     } else {
         format!("There is no price for {lacking}: give yours with --prices FILE.")
     }
@@ -73,7 +76,7 @@ pub fn why_no_power(lack: &LackOfPower) -> String {
     if !lack.outdated.is_empty() {
         let names = listed(&lack.outdated);
         reasons.push(format!(
-            "the `wall_power` of {names} was stated for chips that draw less, so state it anew"
+            "the `wall_power` of {names} was stated for chips that draw less, so update it"
         ));
     }
     if !lack.unstated.is_empty() {
@@ -219,13 +222,13 @@ fn network(bill: &Bill) -> String {
     let least = if network.oversubscription > 1.0 {
         ""
     } else {
-        "least "
+        "minimum "
     };
     let mut text = format!("These are the {least}counts for a {layout} network, {traits}.");
     if let Some(leaves) = bill.uneven_leaves {
         text += &format!(
-            " A leaf is nearly empty, with {} to nodes where the fullest has {}. Nodes that are \
-             spread evenly may get other counts, and another bisection.",
+            " One leaf is nearly empty: it has {} to nodes, and the fullest has {}. Spreading the \
+             nodes evenly may change the counts and the bisection.",
             counted(leaves.fewest as usize, "port"),
             leaves.most
         );
@@ -258,7 +261,7 @@ fn as_a_reference_architecture(bill: &Bill, reference: &Reference) -> String {
         }
     }
     format!(
-        "NVIDIA's reference architectures would take {}: {}.",
+        "NVIDIA's reference architectures would use {}: {}.",
         more.join(" and "),
         reasons(reference)
     )
@@ -275,7 +278,8 @@ pub fn reasons(reference: &Reference) -> String {
     }
     if reference.rounds_spines {
         reasons.push(format!(
-            "the number of spines divides {uplinks}, so that a leaf has as many links to each"
+            "the number of spines divides {uplinks}, so that a leaf has the same number of links \
+             to each spine"
         ));
     }
     reasons.join(", and ")
@@ -289,7 +293,7 @@ fn small_print(bill: &Bill) -> String {
         text += "A switch's power includes its transceivers. ";
     }
     if bill.counts.nodes > 1 {
-        text += "Storage and management networks come on top, unless the file wires them.";
+        text += "Storage and management networks are not included, unless the file wires them.";
     }
     text.trim_end().to_owned()
 }

@@ -1,6 +1,7 @@
 //! Bottlenecks in words.
 
 use std::fmt;
+use std::iter::once;
 
 use itertools::Itertools;
 
@@ -9,6 +10,7 @@ use crate::analysis::question::stranded::Stranded;
 use crate::analysis::traffic::bottleneck::{Bottleneck, BottleneckKind, Spot};
 use crate::analysis::traffic::components::{Component, Components};
 use crate::analysis::traffic::contention::NextBottleneck;
+use crate::model::LinkGrade;
 use crate::units::names;
 use crate::units::number::plain;
 
@@ -56,11 +58,17 @@ impl Bottleneck {
 
     /// For a sentence: `the GPU's PCIe 4.0 x16 link`.
     pub fn in_words(&self) -> String {
+        let all = once(self).chain(&self.beside);
+        all.map(Self::own_words).join(" and ")
+    }
+
+    fn own_words(&self) -> String {
         let hardware = &self.hardware;
         let thing = match self.kind {
             BottleneckKind::NoRoute => return "a missing route".to_owned(),
-            BottleneckKind::Port if hardware.is_plural() => format!("the {hardware}s"),
-            BottleneckKind::Port | BottleneckKind::Fabric => format!("the {hardware}"),
+            BottleneckKind::Port => format!("the {}", ports(hardware)),
+            BottleneckKind::Fabric if hardware.is_plural() => format!("the {hardware} links"),
+            BottleneckKind::Fabric => format!("the {hardware} link"),
             BottleneckKind::Card => format!("the NIC's {hardware} cap"),
             BottleneckKind::Drive => format!("the drive's {hardware}"),
             BottleneckKind::GpuLink | BottleneckKind::HostLink => {
@@ -71,8 +79,8 @@ impl Bottleneck {
             BottleneckKind::DriveSlot => format!("the drive's {hardware} slot"),
             BottleneckKind::Socket => format!("the link between sockets ({hardware})"),
             BottleneckKind::Trunk => format!("the links between switches ({hardware})"),
-            BottleneckKind::HostMemory => format!("host memory ({hardware})"),
-            BottleneckKind::GpuMemory => format!("GPU memory ({hardware})"),
+            BottleneckKind::HostMemory => format!("the host's {hardware} memory"),
+            BottleneckKind::GpuMemory => format!("the GPU's {hardware} memory"),
             BottleneckKind::Cpu => {
                 return "the CPU, which copies all that crosses the network".to_owned();
             }
@@ -82,6 +90,19 @@ impl Bottleneck {
             sharers => format!("{thing} (shared by {sharers} GPUs)"),
         }
     }
+}
+
+/// `7 × 400 Gb/s ports and the PCIe 5.0 x8 link`: a NIC's slot may stand in for its port.
+fn ports(hardware: &Components) -> String {
+    let mut each = hardware.0.iter().map(|(component, count)| {
+        let is_a_slot = matches!(component, Component::Link(LinkGrade::Standard { .. }));
+        let noun = if is_a_slot { " link" } else { "" };
+        match count {
+            1 => format!("{component}{noun}"),
+            _ => format!("{count} × {component}{noun}s"),
+        }
+    });
+    each.join(" and the ")
 }
 
 /// `n[0-9]/gpu[0-7]`; `None` if there are none.
@@ -111,27 +132,32 @@ pub fn limit_and_next(limit: &Bottleneck, next: Option<&NextBottleneck>, units: 
 /// For a table cell.
 impl fmt::Display for Bottleneck {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let hardware = &self.hardware;
-        match self.kind {
-            BottleneckKind::NoRoute => write!(f, "no route"),
-            BottleneckKind::Port
-            | BottleneckKind::Fabric
-            | BottleneckKind::GpuLink
-            | BottleneckKind::HostLink
-            | BottleneckKind::GpuMemory => write!(f, "{hardware}"),
-            BottleneckKind::Card => write!(f, "NIC's {hardware} cap"),
-            BottleneckKind::Drive => write!(f, "drives"),
-            BottleneckKind::Cpu => return write!(f, "the CPU's copies"),
-            BottleneckKind::Uplink => write!(f, "switch uplink"),
-            BottleneckKind::NicSlot => write!(f, "NIC's {hardware} slot"),
-            BottleneckKind::DriveSlot => write!(f, "drive's {hardware} slot"),
-            BottleneckKind::Socket => write!(f, "socket link"),
-            BottleneckKind::Trunk => write!(f, "network uplinks"),
-            BottleneckKind::HostMemory => write!(f, "host {hardware}"),
-        }?;
-        if self.sharers > 1 {
+        let all = once(self).chain(&self.beside);
+        write!(f, "{}", all.map(in_brief).format(" + "))?;
+        if self.sharers > 1 && self.beside.is_empty() && self.kind != BottleneckKind::Cpu {
             write!(f, ", shared by {} GPUs", self.sharers)?;
         }
         Ok(())
+    }
+}
+
+fn in_brief(bottleneck: &Bottleneck) -> String {
+    let hardware = &bottleneck.hardware;
+    match bottleneck.kind {
+        BottleneckKind::NoRoute => "no route".to_owned(),
+        BottleneckKind::Port
+        | BottleneckKind::Fabric
+        | BottleneckKind::GpuLink
+        | BottleneckKind::HostLink
+        | BottleneckKind::GpuMemory => hardware.to_string(),
+        BottleneckKind::Card => format!("NIC's {hardware} cap"),
+        BottleneckKind::Drive => "drives".to_owned(),
+        BottleneckKind::Cpu => "the CPU's copies".to_owned(),
+        BottleneckKind::Uplink => "switch uplink".to_owned(),
+        BottleneckKind::NicSlot => format!("NIC's {hardware} slot"),
+        BottleneckKind::DriveSlot => format!("drive's {hardware} slot"),
+        BottleneckKind::Socket => "socket link".to_owned(),
+        BottleneckKind::Trunk => "network uplinks".to_owned(),
+        BottleneckKind::HostMemory => format!("host {hardware}"),
     }
 }

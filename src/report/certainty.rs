@@ -60,9 +60,9 @@ fn meaning_of_sign(search: Search) -> Option<String> {
 fn what_was_left_out(budget: Budget) -> &'static str {
     match budget {
         Budget::EverySplit | Budget::UnfoldedGpus | Budget::TreeSites | Budget::GatherClasses => {
-            "the least of the likely cuts, not of all"
+            "only the likely cuts were tried"
         }
-        Budget::NodePairs => "the slowest of the likely pairs, not of all",
+        Budget::NodePairs => "only the likely pairs were tried",
         Budget::NetworkedClasses | Budget::SharingNodes => {
             "not every node's routes over the network were followed"
         }
@@ -83,7 +83,7 @@ fn what_was_left_out(budget: Budget) -> &'static str {
         Budget::StorageFlows => "each GPU reads only from the drives near it",
         Budget::Placements | Budget::NeighbourRuns => "only runs of neighbouring GPUs were tried",
         Budget::LoadFlows | Budget::MatrixDevices => "there are too many flows to solve them all",
-        Budget::Failures => "a failure was tried in one node for all that are like it inside",
+        Budget::Failures => "each failure was tried in only one node of each kind",
         Budget::Pairing => "not every pairing of the devices was tried",
         Budget::LoggedNodes | Budget::Witnesses => "only a sample of the log was used",
         Budget::FaultyNicCounts
@@ -107,7 +107,7 @@ mod tests {
         let figures = shown.map(|certainty| qualified("5".to_owned(), certainty));
         assert_eq!(figures, ["5", "≤5", "≤5", "≥5", "≈5?"]);
         let notes = footnotes(shown);
-        for mark in ["? rests", "≤ marks", "≥ marks", "≈ marks"] {
+        for mark in ["? marks", "≤ marks", "≥ marks", "≈ marks"] {
             assert_eq!(notes.matches(mark).count(), 1, "{notes}");
         }
         assert_eq!(footnotes([Certainty::EXACT]), "");

@@ -33,7 +33,7 @@ pub fn add_verdict(
 pub fn cut_through_a_node(network_bisection: &Metric, units: Units) -> String {
     let rate = units.reading(network_bisection.reading, None);
     format!(
-        "The bisection's cut runs through a node or rack, and counts its scale-up links. The network \
+        "The bisection splits a node or rack in two, so it includes scale-up links. The network \
          alone gives a nominal {} {} one-way.",
         bounded(rate, network_bisection.certainty),
         units.symbol()
@@ -53,7 +53,7 @@ fn verdict(collective: &str, metric: &Metric, units: Units) -> Option<String> {
     };
     let rate = marked(rate, metric.certainty.assumed);
     Some(format!(
-        "{collective} gets {rate} {} busbw: {}.",
+        "{collective} gets {rate} {} busbw, limited by {}.",
         units.symbol(),
         culprit(bottleneck)
     ))
@@ -63,20 +63,22 @@ fn culprit(bottleneck: &Bottleneck) -> String {
     match (bottleneck.kind, bottleneck.at.first()) {
         (BottleneckKind::Trunk, Some(Spot::Link { from, to, .. })) => {
             let (from, to) = (from.device.tier_name(), to.device.tier_name());
-            format!("the limit is in the network, between its {from} and {to} tiers")
+            format!("the links between the network's {from} and {to} tiers")
         }
-        (BottleneckKind::Fabric, _) => {
-            format!("the limit is the scale-up fabric ({})", bottleneck.hardware)
-        }
-        _ => format!("the limit is in the node, at {}", bottleneck.in_words()),
+        (BottleneckKind::Fabric, _) => format!("the scale-up fabric ({})", bottleneck.hardware),
+        (BottleneckKind::Port, _) => format!("{} of a node", bottleneck.in_words()),
+        _ => bottleneck.in_words(),
     }
 }
 
 pub fn network_note(network: &NetworkSummary) -> String {
     let description = match network.layout {
-        Layout::Ideal if network.is_described => "The network is taken cable by cable.".to_owned(),
+        Layout::Ideal if network.is_described => {
+            "The network is modelled as it is cabled.".to_owned()
+        }
         Layout::Ideal => {
-            "Ports that no link names end in an ideal network, which never limits.".to_owned()
+            "No switches are described, so the network is taken to be ideal: it never limits."
+                .to_owned()
         }
         _ => what_it_takes(network),
     };

@@ -120,7 +120,7 @@ fn what_to_expect(result: &Collective, units: Units) -> String {
     let expect = if result.sweep.is_empty() {
         "Expect"
     } else {
-        "At the plateau, expect"
+        "For large messages, expect"
     };
     let at_most = if busbw.certainty.may_be_lower() && !busbw.certainty.may_be_higher() {
         "at most "
@@ -160,7 +160,7 @@ fn ring_instead(result: &Collective, units: Units) -> Option<String> {
     let mut algorithms = result.algorithms.iter();
     let (_, ring) = algorithms.find(|(algorithm, _)| *algorithm == Algorithm::Ring)?;
     Some(format!(
-        "Some healthy runs keep to the ring, and print {}. So does a run on more nodes.",
+        "Some healthy runs use the ring instead, and print {}. So do runs on more nodes.",
         units.about(ring.figure)
     ))
 }
@@ -179,7 +179,7 @@ fn evidence(result: &Collective) -> String {
     const ENOUGH_SOURCES: usize = 5;
     let transport = transport_in_words(result.setting);
     match result.sources {
-        0 => "No like hardware was measured: the figures are scaled from other generations."
+        0 => "No similar hardware was measured: the figures are scaled from other generations."
             .to_owned(),
         few @ ..ENOUGH_SOURCES => {
             format!(

@@ -14,10 +14,10 @@ pub fn name(id: MetricId) -> &'static str {
         MetricId::ScaleUp => "scale-up",
         MetricId::GpuToGpu => "GPU-to-GPU",
         MetricId::GpuToGpuBest => "best-pair",
-        MetricId::HostToGpu => "lone host-to-GPU",
+        MetricId::HostToGpu => "single-copy host-to-GPU",
         MetricId::HostToGpuAll => "host-to-GPU",
         MetricId::GpuToNic => "GPU-to-NIC",
-        MetricId::GpuToNetwork => "lone GPU's network",
+        MetricId::GpuToNetwork => "single-GPU network",
         MetricId::GpuToNetworkAll => "network",
         MetricId::StorageToGpuAll => "storage",
         MetricId::NodeToNode => "node-to-node",
@@ -83,8 +83,8 @@ pub fn ratio(effect: &Effect) -> String {
 
 pub fn legend(units: Units) -> String {
     format!(
-        "Figures are {} for the worst GPU: nominal and one-way, or for collectives the expected \
-         busbw. Network, host and storage are with all GPUs at once.",
+        "Figures are nominal one-way {} for the slowest GPU; collectives show the expected busbw. \
+         Network, host and storage figures assume that all GPUs transfer at once.",
         units.symbol()
     )
 }

@@ -9,7 +9,7 @@ use super::bottleneck::stranded;
 use super::certainty::footnotes;
 use super::document::{Column, Document, Table};
 use super::job::effect as job;
-use super::{Units, effect};
+use super::{Extent, Units, effect};
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::figures::yardstick::Effect;
 use crate::analysis::what_if::faults::{FailedPart, FaultGroup, Faults};
@@ -30,7 +30,7 @@ impl fmt::Display for FailedPart {
     }
 }
 
-pub fn document(faults: &Faults, units: Units) -> Document {
+pub fn document(faults: &Faults, extent: Extent, units: Units) -> Document {
     let (harmful, harmless): (Vec<&FaultGroup>, Vec<&FaultGroup>) =
         faults.groups.iter().partition(|group| {
             group.failed_gpus > 0
@@ -39,7 +39,7 @@ pub fn document(faults: &Faults, units: Units) -> Document {
         });
     // A device, its link and its cable often cost the same.
     let rows = group_by(harmful, |group| outcome(group, units));
-    let (shown, lesser) = rows.split_at(rows.len().min(MOST_ROWS));
+    let (shown, lesser) = extent.split(&rows, MOST_ROWS);
 
     let mut document = Document::default();
     document.lead(costliest_for_jobs(&faults.groups).unwrap_or_default());
@@ -48,7 +48,7 @@ pub fn document(faults: &Faults, units: Units) -> Document {
     document.table(table(shown, units));
     if !lesser.is_empty() {
         document.text(format!(
-            "Smaller losses, which `--json` lists: {}.",
+            "--all shows the smaller losses too: {}.",
             kinds(&lesser.concat())
         ));
     }
@@ -156,7 +156,7 @@ fn table(rows: &[Vec<&FaultGroup>], units: Units) -> Table {
             loss, all_reduce, ..
         } = outcome(first, units);
         let member = first.failure.example.clone();
-        table.row([kinds(alike), member, cut_off(first), loss, all_reduce]);
+        table.row([what_fails(alike), member, cut_off(first), loss, all_reduce]);
     }
     for (position, effect) in rows
         .first()
@@ -194,6 +194,16 @@ fn outcome(group: &FaultGroup, units: Units) -> Outcome {
         failed_gpus: group.failed_gpus,
         jobs: job::in_full(&group.jobs),
     }
+}
+
+/// The devices of a row. Their links and cables, which cost the same, are not spelt out.
+fn what_fails(alike: &[&FaultGroup]) -> String {
+    let is_a_device = |group: &&FaultGroup| matches!(group.failure.what, FailedPart::Device(_));
+    let (devices, links): (Vec<_>, Vec<_>) = alike.iter().copied().partition(is_a_device);
+    if devices.is_empty() || links.is_empty() {
+        return kinds(alike);
+    }
+    format!("{} or a link", kinds(&devices))
 }
 
 fn kinds(groups: &[&FaultGroup]) -> String {

@@ -6,52 +6,51 @@ use super::diff::facts::in_words;
 use super::diff::hardware::{label, unshown};
 use super::document::{Document, Item, Tone};
 use super::hosts::hosts;
-use super::unreadable;
+use super::{Extent, extent, unreadable};
 use crate::analysis::question::diff::{Alike, Cause, Fact, Fleet, OfHosts, Subject, Unshown};
 use crate::analysis::rules::Identity;
 use crate::input::folder::Unreadable;
 use crate::units::names;
 use crate::units::number::counted;
 
-/// The JSON has all of each.
-const MOST_GROUPS: usize = 12;
+const MOST_GROUPS: usize = 6;
 const MOST_LINES: usize = 6;
 const MOST_DEVICES: usize = 4;
 
-pub fn document(fleet: &Fleet, not_read: &[Unreadable]) -> Document {
+pub fn document(fleet: &Fleet, not_read: &[Unreadable], extent: Extent) -> Document {
     let mut document = Document::default();
     document.lead(headline(fleet, not_read));
-    for (position, group) in fleet.groups.iter().take(MOST_GROUPS).enumerate() {
+    let (groups, smaller) = extent.split(&fleet.groups, MOST_GROUPS);
+    for (position, group) in groups.iter().enumerate() {
         let size = counted(group.hosts.len(), "host");
         document.heading(format!("{size}: {}", hosts(&group.hosts)));
         let mut items = Vec::new();
         let lines = differences(group);
-        for line in lines.iter().take(MOST_LINES) {
+        let (lines, left_out) = extent.split(&lines, MOST_LINES);
+        for line in lines {
             items.push(Item::new("differs:", Tone::Bad, line));
         }
-        if lines.len() > MOST_LINES {
-            let more = counted(lines.len() - MOST_LINES, "more way");
-            let text = format!("in {more}, which --json lists");
+        if !left_out.is_empty() {
+            let more = counted(left_out.len(), "more way");
+            let text = format!("in {more}, which --all shows");
             items.push(Item::new("differs:", Tone::Bad, text));
         }
-        items.extend(group.shown_less.iter().take(MOST_LINES).map(shown_less));
+        let (less, _) = extent.split(&group.shown_less, MOST_LINES);
+        items.extend(less.iter().map(shown_less));
         if position == 0 && fleet.groups.len() > 1 {
-            document.text("The others are set against these.");
+            document.text("The other groups are compared with this one.");
         } else if items.is_empty() {
             document.text("No difference was found.");
         }
         document.items(items);
     }
-    if fleet.groups.len() > MOST_GROUPS {
-        let more = counted(fleet.groups.len() - MOST_GROUPS, "smaller group");
-        document.text(format!("And {more}, which --json lists."));
-    }
+    document.text(extent::more(smaller.len(), "group"));
     let odd = odd_hosts(fleet);
     if fleet.groups.len() > 2 && has_a_majority(fleet) {
         document.heading("All that differ");
         document.code(names::sorted_host_list(&odd));
     }
-    unreadable::add(&mut document, not_read);
+    unreadable::add(&mut document, not_read, extent);
     if !fleet.not_compared.is_empty() {
         let what = listed(&fleet.not_compared);
         document.aside(format!(
@@ -96,7 +95,7 @@ fn headline(fleet: &Fleet, not_read: &[Unreadable]) -> String {
     let unread = counted(not_read.len(), "input");
     if kinds == 1 && all > 1 {
         return format!(
-            "{unread} could not be read, and the {all} hosts that could show no difference."
+            "{unread} could not be read. The {all} hosts that were read show no difference."
         );
     }
     format!("{text} {unread} could not be read.")

@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::Units;
 use super::certainty::{footnotes, qualified};
 use super::document::{Column, Document, Table};
+use super::{Extent, Units};
 use crate::analysis::question::matrix::{Cell, Matrix};
 use crate::model::{PathClass, named_enum};
 
 named_enum!(Show, "choice" { Class = "class", Nominal = "nominal", Expected = "expected" });
 
-pub fn document(matrix: &Matrix, show: Show, units: Units) -> Document {
+/// With more devices than this the table goes on below itself, and the NICs' rows are left out.
+const MOST_DEVICES: usize = 14;
+
+pub fn document(matrix: &Matrix, show: Show, extent: Extent, units: Units) -> Document {
     let mut document = Document::default();
     if let Some(node) = &matrix.node {
         document.title(format!("Node {node}"));
@@ -20,9 +23,19 @@ pub fn document(matrix: &Matrix, show: Show, units: Units) -> Document {
     if matrix.devices.is_empty() {
         document.lead("There are no GPUs and no NICs.");
     }
-    let cells = matrix.cells.iter().flatten();
+    document.lead(summary(matrix));
+    let is_too_long = extent == Extent::OneScreen && matrix.devices.len() > MOST_DEVICES;
+    let has_only_gpus = is_too_long && matrix.gpus > 0;
+    let rows = if has_only_gpus {
+        matrix.gpus
+    } else {
+        matrix.devices.len()
+    };
+    let mut table = table(matrix, show, units);
+    table.rows.truncate(rows);
+    let cells = matrix.cells[..rows].iter().flatten();
     if show == Show::Class {
-        document.table(table(matrix, show, units));
+        document.table(table);
         document.aside(legend(cells.filter_map(|cell| cell.class)));
         document.aside("--bandwidth shows rates instead.");
     } else {
@@ -30,10 +43,40 @@ pub fn document(matrix: &Matrix, show: Show, units: Units) -> Document {
             "{} one-way from row to column, {show}, each pair alone",
             units.symbol()
         ));
-        document.table(table(matrix, show, units));
+        document.table(table);
         document.aside(footnotes(cells.map(|cell| cell.certainty)));
     }
+    if rows < matrix.devices.len() {
+        document.aside("--all adds a row for each NIC.");
+    }
     document
+}
+
+/// How near the GPUs are to each other and to a NIC.
+fn summary(matrix: &Matrix) -> String {
+    let (mut between_gpus, mut to_a_nic) = (Vec::new(), Vec::new());
+    for (gpu, row) in matrix.cells[..matrix.gpus].iter().enumerate() {
+        let (gpus, nics) = row.split_at(matrix.gpus);
+        between_gpus.extend(gpus[gpu + 1..].iter().map(|cell| cell.class));
+        if !nics.is_empty() {
+            to_a_nic.push(nics.iter().filter_map(|cell| cell.class).min());
+        }
+    }
+    let sentences = [
+        ("From GPU to GPU", between_gpus),
+        ("From a GPU to its nearest NIC", to_a_nic),
+    ];
+    let sentences = sentences.iter().filter(|(_, classes)| !classes.is_empty());
+    sentences
+        .map(|(opening, classes)| format!("{opening}: {}.", distinct(classes)))
+        .join(" ")
+}
+
+/// `NV1, NV2, SYS`, the nearest first.
+fn distinct(classes: &[Option<PathClass>]) -> String {
+    let known = classes.iter().flatten().sorted().dedup();
+    let no_route = classes.contains(&None).then(|| "no route".to_owned());
+    known.map(ToString::to_string).chain(no_route).join(", ")
 }
 
 fn table(matrix: &Matrix, show: Show, units: Units) -> Table {

@@ -19,6 +19,7 @@ pub mod diff;
 pub mod document;
 mod effect;
 pub mod explain;
+mod extent;
 pub mod fabric;
 pub mod faults;
 mod findings;
@@ -48,4 +49,5 @@ mod units;
 pub mod unreadable;
 pub mod verify;
 
+pub use extent::Extent;
 pub use units::Units;

@@ -41,7 +41,8 @@ pub fn document(placement: &Placement, units: Units) -> Document {
     }
     if !placement.certainty.is_searched_in_full() {
         document.aside(
-            "There are too many sets to try them all, so only runs of neighbouring GPUs were.",
+            "There are too many sets to try them all, so only runs of neighbouring GPUs were \
+             tried.",
         );
     }
     document
@@ -67,7 +68,10 @@ fn of_hosts(hosts: &Hosts, choice: &Choice, units: Units) -> Document {
     ));
     if !hosts.taken_with_a_fault.is_empty() {
         let faulty = names::summary(&hosts.taken_with_a_fault);
-        document.text(format!("The sound hosts are too few, so that takes {faulty} too; `topo check` says what is wrong there."));
+        document.text(format!(
+            "There are too few healthy hosts, so the list includes {faulty}; `topo check` says \
+             what is wrong there."
+        ));
     }
     for (rule, avoided) in &hosts.avoided {
         document.text(format!(
@@ -109,8 +113,8 @@ fn reason_to_avoid(avoided: &Avoided) -> String {
     let weakness = match avoided.aspect {
         Aspect::MemoryBandwidth => "slower memory",
         Aspect::Memory => "less memory",
-        Aspect::Network => "a slower way to the network",
-        Aspect::Host => "a slower way to host memory",
+        Aspect::Network => "a slower path to the network",
+        Aspect::Host => "a slower path to host memory",
     };
     format!("That leaves out {}, with {weakness}.", names::summary(&ids))
 }
@@ -155,7 +159,7 @@ fn ranking(choices: &[Choice], units: Units) -> Table {
     let mut table = Table::of([
         Column::text(""),
         Column::text("GPUs"),
-        Column::numeric("sets as good"),
+        Column::numeric("equal sets"),
         Column::numeric(format!("all-reduce {}", units.symbol())),
         Column::text("limited by"),
     ]);

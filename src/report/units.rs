@@ -9,7 +9,7 @@ named_enum!(Units, "units" { Bytes = "bytes", Bits = "bits" });
 
 /// Follows a figure that rests on something a capture did not show.
 pub const ASSUMED: &str = "?";
-pub const ASSUMED_MEANING: &str = "? rests on something that was assumed, not shown.";
+pub const ASSUMED_MEANING: &str = "? marks a figure that depends on an assumed value.";
 
 impl Units {
     pub fn symbol(self) -> &'static str {

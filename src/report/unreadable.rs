@@ -1,5 +1,6 @@
 //! The inputs that a command on many files could not read.
 
+use super::Extent;
 use super::document::{Document, Item, Tone};
 use crate::input::folder::Unreadable;
 use crate::units::number::counted;
@@ -23,18 +24,19 @@ pub fn message(unreadable: &Unreadable) -> String {
     text.replace(char::is_control, " ")
 }
 
-pub fn add(document: &mut Document, all: &[Unreadable]) {
+pub fn add(document: &mut Document, all: &[Unreadable], extent: Extent) {
+    let (shown, left_out) = extent.split(all, MOST_LISTED);
     let mut items = Vec::new();
-    for unreadable in all.iter().take(MOST_LISTED) {
+    for unreadable in shown {
         let label = match &unreadable.hosts[..] {
             [] => "not read:".to_owned(),
             hosts => format!("not read, {}:", super::hosts::hosts(hosts)),
         };
         items.push(Item::new(label, Tone::Doubtful, message(unreadable)));
     }
-    if all.len() > MOST_LISTED {
-        let more = counted(all.len() - MOST_LISTED, "more input");
-        let text = format!("{more}, which --json lists.");
+    if !left_out.is_empty() {
+        let more = counted(left_out.len(), "more input");
+        let text = format!("{more}, which --all shows.");
         items.push(Item::new("not read:", Tone::Doubtful, text));
     }
     document.items(items);

@@ -103,11 +103,12 @@ fn unclear_unit(text: &str, number: f64, unit: &str) -> BadValue {
         && of_a_port.starts_with(|c: char| c.is_ascii_digit())
     {
         let error = BadValue::new(format!(
-            "`{}` is several ports, and a rate is that of one",
+            "`{}` names several ports, but a rate is for one port",
             text.trim()
         ));
         return error.help(format!(
-            "write `{of_a_port}`; a NIC gives their number as `ports`, and a link as `count`"
+            "write `{of_a_port}` for one of the {number}; in a file, give their number as a NIC's \
+             `ports` or a link's `count`"
         ));
     }
     let unit = unit.to_lowercase();

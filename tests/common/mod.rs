@@ -74,6 +74,12 @@ impl Run {
         self.out
     }
 
+    /// The output on one line, for phrases that may be wrapped anywhere.
+    #[track_caller]
+    pub fn prose(self) -> String {
+        Vec::from_iter(self.ok().split_whitespace()).join(" ")
+    }
+
     /// The message, after checking that it was refused as bad input.
     #[track_caller]
     pub fn refused(self) -> String {

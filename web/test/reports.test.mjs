@@ -206,7 +206,7 @@ test("a choice is named only where the spec and the prices make it", async (t) =
   const [a, b] = QUOTES;
   const cases = [
     [[a, b], "gpu_count >= 8", /^Choose a\.toml: the cheapest .* 250,000 EUR/],
-    [[a, b], "wall_power <= 10 kW", /^Choose b\.toml: only it passes/],
+    [[a, b], "wall_power <= 10 kW", /^Choose b\.toml: it is the only one that passes/],
     [[a, b], "gpu_count >= 16", /^No choice: none/],
     [[a, "dgx-h100"], "gpu_count >= 8", /^No choice yet: .* prices are missing for dgx-h100/],
     [[a, quote("usd.toml", 'currency = "USD"\nprice = 1')], "gpu_count >= 8", /^No choice yet: .* one currency/],

@@ -57,7 +57,7 @@ impl<'s> Answers<'s> {
             Answer::Unknown(missing) => {
                 let (id, gpu, key) = (&job.id, &missing.gpu, missing.key.name());
                 let error = BadValue::new(format!(
-                    "the speed of `{id}` is unknown, since {gpu} does not give `{key}`"
+                    "the speed of `{id}` is unknown, since `{key}` is not given for {gpu}"
                 ));
                 Err(error.help(format!("name its part, or add --set 'gpu*.{key}=…'")))
             }

@@ -95,6 +95,7 @@ fn nodes_whose_own_traffic_was_not_all_routed_over_the_network_give_an_upper_bou
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn failures_that_were_not_each_tried_are_an_estimate_with_the_same_members() {
     let text = "fail = ['n0/nic0', 'n1/nic3']\n[[node]]\nid = 'n[0-2]'\ntopology = 'dgx-1-v100'";
     let run = || faults(&plan(text), &[], &|_, _| ()).unwrap();

@@ -84,7 +84,8 @@ fn calibrate(
     let scaled = machine.answer(workload)?;
     if (slowdown(&scaled, measured)? - 1.0).abs() > AGREEMENT {
         let error = BadValue::new(
-            "at the measured speed, --ttft or --tpot choose another run than the one measured",
+            "at the measured speed, --ttft or --tpot would select a different run from the \
+             measured one",
         );
         return Err(error.help("give that run's --concurrency and --tp"));
     }
@@ -102,7 +103,7 @@ fn calibrate(
 fn slowdown(answer: &Answer, measured: Measured) -> Result<f64, BadValue> {
     let forecast = answer.forecast().filter(|forecast| forecast.runs());
     let forecast = forecast.ok_or_else(|| {
-        BadValue::new("--measured is of the first system, which has no forecast to scale")
+        BadValue::new("--measured applies to the first system, which has no forecast to scale")
     })?;
     forecast.slowdown_in(measured).ok_or_else(|| {
         BadValue::new("--measured names a figure that this kind of job does not have")

@@ -24,6 +24,8 @@ pub struct Overview {
     /// Working devices by noun: of one node where all are alike, else of the whole system.
     pub contents: Vec<(&'static str, usize)>,
     pub nodes_alike: bool,
+    /// A dump whose hosts' insides are not known.
+    pub is_a_bare_fabric: bool,
     /// `None` for a single machine.
     pub network: Option<NetworkSummary>,
     pub metrics: Metrics,
@@ -58,6 +60,7 @@ pub fn overview(system: &System) -> Overview {
         header: system.header.clone(),
         contents: contents(system),
         nodes_alike: nodes_are_alike(system),
+        is_a_bare_fabric: system.is_a_bare_fabric(),
         network: system.is_cluster().then(|| system.network.clone()),
         slowest,
         limits,
@@ -144,7 +147,12 @@ fn omissions(system: &System) -> Vec<Omission> {
         &[Key::MemoryBandwidth, Key::Lanes]
     };
     let missing_keys = |device: &Device| missing_keys(device, cpu_limits);
-    let lacking = devices.filter(|device| !missing_keys(device).is_empty());
+    // A dump gives every cable and its rate, and nobody can add keys to it.
+    let is_from_a_dump = |device: &Device| {
+        system.is_a_bare_fabric() || system.dumped.is_some() && device.kind() == Kind::NetworkSwitch
+    };
+    let lacking =
+        devices.filter(|device| !missing_keys(device).is_empty() && !is_from_a_dump(device));
     let mut omissions = Vec::new();
     // A CPU and a GPU may lack the same key, and are still named apart.
     for alike in group_by(lacking, |device| {

@@ -53,8 +53,8 @@ fn check_switch(node: &Node, switch: DeviceId) -> Option<Hit> {
         return None;
     }
     let mut problem = format!(
-        "ACS {} the peer traffic of {} through the CPU, over an uplink of {} GB/s one-way that \
-         host copies need too; this can also hang a job",
+        "ACS {} the peer traffic of {} through the CPU, over an uplink of {} GB/s one-way that it \
+         shares with host copies; this can also hang a job",
         if wanted.is_some() {
             "sends"
         } else {

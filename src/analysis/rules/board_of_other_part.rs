@@ -7,7 +7,7 @@ use crate::model::{DeviceId, Family, Key, Kind, LinkLayer};
 pub const RULE: Rule = Rule {
     name: "board-of-other-part",
     level: Level::Note,
-    what: "The links or NVSwitches around a part are those of another part's board.",
+    what: "The links or NVSwitches around a part belong to a board for a different part.",
     why: "Swapping a part keeps the slots, the links between sockets and the number of \
         NVSwitches. Scale-up links follow only when all GPUs of a node change. The figures are \
         for the board as described, which may not be the one that the new part is sold on.",
@@ -41,7 +41,10 @@ fn slower_xgmi(node: &Node, gpu: DeviceId) -> Option<Hit> {
     let mut links = node.links_of(gpu, LinkLayer::Fabric).into_iter();
     let slower =
         links.find(|link| link.family() == Family::Xgmi && link.slot.rate() < own.rate())?;
-    let problem = format!("its links stay {}, though it speaks {own}", slower.slot);
+    let problem = format!(
+        "its links are still {}, though it supports {own}",
+        slower.slot
+    );
     Some(Hit::new(gpu, problem, SET_THE_TYPE))
 }
 
@@ -56,7 +59,7 @@ fn socket_links_of_another_maker(node: &Node, cpu: DeviceId) -> Option<Hit> {
     // A plain `socket link` has no rate, and fits any maker.
     let link = links.find(|link| link.family() == foreign && link.slot.rate().is_some())?;
     let problem = format!(
-        "the sockets stay joined by {}, which the {} does not have",
+        "the sockets are still joined by {}, which the {} does not have",
         link.slot,
         device.part()?
     );
@@ -75,7 +78,7 @@ fn older_uplink(node: &Node, switch: DeviceId) -> Option<Hit> {
         return None;
     }
     let problem = format!(
-        "its uplink stays {}, though both ends speak {both_allow}",
+        "its uplink is still {}, though both ends support {both_allow}",
         uplink.slot
     );
     Some(Hit::new(switch, problem, SET_THE_TYPE).costing(possible - rate))

@@ -14,9 +14,9 @@ pub const RULE: Rule = Rule {
     name: "cluster-split",
     level: Level::Error,
     what: "Some nodes with GPUs have no working way to the others, by compute NICs or by NVLink.",
-    why: "No job can span the parts. Rails that do not meet are no split while the nodes are on \
-        all of them. A storage or management network joins nothing, and no node forwards the \
-        traffic of two others.",
+    why: "No job can span the parts. Separate rails do not split the cluster if every node is on \
+          all of them. A storage or management network joins nothing, and no node forwards traffic \
+          between two others.",
     fix: "Add or repair the cables between the parts, or describe each as a cluster of its own.",
     check_cluster,
     ..Rule::BASE
@@ -38,7 +38,7 @@ fn check_cluster(cluster: &Cluster) -> Vec<ClusterHit> {
     let mut hits = Vec::new();
     if !others.is_empty() {
         let problem = format!(
-            "cut off from the part with {1}, of {0}; the cluster is in {2} parts",
+            "cut off from {1} and its part of the cluster ({0}); there are {2} separate parts",
             counted(largest.len(), "node"),
             system.node(largest[0]).name,
             parts.len()

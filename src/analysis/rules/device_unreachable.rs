@@ -6,8 +6,8 @@ use crate::model::{Cable, DeviceId, End, Kind, LinkLayer};
 pub const RULE: Rule = Rule {
     name: "device-unreachable",
     level: Level::Error,
-    what: "A device has no working way to a CPU, or a CPU none to the others, or a node none to \
-        the network.",
+    what: "A device cannot reach a CPU, a CPU cannot reach the other CPUs, or a node cannot reach \
+           the network.",
     why: "A GPU without a way to its host cannot be used at all, whatever NVLinks it has.",
     fix: "Add the missing link, or take the device out of the description.",
     check,

@@ -59,7 +59,7 @@ fn check_cpu(node: &Node, routes: &[Route]) -> Option<Hit> {
     let next = if kind.is_some_and(|kind| kind.standard.soldered) {
         "The memory is soldered on, so plan for it."
     } else {
-        "More or faster memory channels would lift it."
+        "More or faster memory channels would raise this limit."
     };
     Some(Hit::new(cpu, problem, next).costing(links - memory))
 }

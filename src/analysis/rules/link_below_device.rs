@@ -43,10 +43,10 @@ fn check_card(node: &Node, id: DeviceId) -> Option<Hit> {
     let is_only_seen_running =
         node.system.header.is_captured && link.settings.link(Key::Trained) == Some(link.slot);
     let hit = if is_only_seen_running {
-        let next = "That is a lesser slot or a degraded link; `sudo lspci -vvv` tells which.";
+        let next = "That is a slower slot or a degraded link; `sudo lspci -vvv` tells which.";
         Hit::new(id, format!("a {own} card runs at {slot}"), next)
     } else {
-        let next = "That is by design; a better slot would lift it.";
+        let next = "That is by design; a better slot would make it faster.";
         Hit::new(id, format!("a {own} card runs at its slot's {slot}"), next)
     };
     Some(hit.costing(lost))

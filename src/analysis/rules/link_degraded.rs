@@ -121,7 +121,7 @@ fn ports_in_the_wrong_mode(cluster: &Cluster) -> Vec<ClusterHit> {
             Ordering::Equal => continue,
         };
         let problem = format!(
-            "its port is in {own} mode and cannot come up, as most on its switch run {usual}"
+            "its port is in {own} mode and cannot come up, as most ports on its switch run {usual}"
         );
         let hit = Hit::nameless(problem, "Set the port's LINK_TYPE with `mlxconfig`.");
         for plug in wrong {

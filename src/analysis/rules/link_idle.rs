@@ -6,9 +6,9 @@ use crate::model::{Key, Kind};
 pub const RULE: Rule = Rule {
     name: "link-idle",
     level: Level::Note,
-    what: "A GPU's PCIe link ran at a lower generation than it can when it was captured.",
-    why: "An idle GPU lowers its speed to save power, so the figures take the full speed. But a \
-        link that has trained low for good looks the same.",
+    what: "When it was captured, a GPU's PCIe link ran at a lower generation than it supports.",
+    why: "An idle GPU lowers its speed to save power, so the figures assume the full speed. But a \
+          link that is stuck at a low speed looks the same.",
     fix: "Capture it again while the GPU is busy. If the speed stays low, reseat the card and its \
         riser.",
     check_cluster,
@@ -24,7 +24,7 @@ fn check_cluster(cluster: &Cluster) -> Vec<ClusterHit> {
                 && let Some(gpu) = ends.find(|end| end.kind() == Kind::Gpu && !end.failed)
             {
                 let problem = format!(
-                    "the link ran at {idle}, as it may on an idle GPU; the figures take {}",
+                    "the link ran at {idle}, as it may on an idle GPU; the figures assume {}",
                     link.running
                 );
                 let hit = Hit::nameless(problem, "Look again under load to be sure.");

@@ -7,8 +7,8 @@ pub const RULE: Rule = Rule {
     name: "memory-channels-empty",
     level: Level::Warning,
     what: "A CPU has memory channels without a module.",
-    why: "Bandwidth goes with the number of channels, not with the capacity. A few large modules \
-        are cheaper, and slower.",
+    why: "Bandwidth depends on the number of channels, not on the capacity. A few large modules \
+          are cheaper, and slower.",
     fix: "Buy the same capacity as one smaller module for each channel.",
     check,
     unseen: Some(unseen),

@@ -20,7 +20,7 @@ fn check_cluster(cluster: &Cluster) -> Vec<ClusterHit> {
     on_each_switch(cluster, |nic, carried| {
         let problem = "cabled to an InfiniBand switch, which this Ethernet card cannot join";
         (carried == Protocol::InfiniBand && speaks_only_ethernet(nic))
-            .then(|| Hit::nameless(problem, "Take an Ethernet switch, or another card."))
+            .then(|| Hit::nameless(problem, "Use an Ethernet switch, or another card."))
     })
 }
 

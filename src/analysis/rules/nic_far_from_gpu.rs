@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     what: "A GPU's nearest compute NIC is on another socket.",
     why: "Its traffic crosses the link between the sockets, where the rate varies widely with the \
         CPU, and NCCL stages it in host memory by default.",
-    fix: "Give each socket its own compute NIC, best on the GPU's own PCIe switch.",
+    fix: "Give each socket its own compute NIC, ideally on the GPU's own PCIe switch.",
     check,
     needs_physical_tree: true,
     ..Rule::BASE

@@ -68,7 +68,7 @@ fn other_generation(device: &Device, nvlinks: &[Wired]) -> Option<Hit> {
     let own = device.settings.link(Key::NvLink)?;
     let mut slots = nvlinks.iter().map(|wired| wired.link.slot);
     let other = slots.find(|slot| slot.standard.generation != own.standard.generation)?;
-    let problem = format!("wired with {other}, but it speaks {own}");
+    let problem = format!("wired with {other}, but it supports {own}");
     Some(Hit::nameless(
         problem,
         "Use parts and links of one generation.",

@@ -13,7 +13,8 @@ pub const RULE: Rule = Rule {
     what: "GPUs of one kind have different numbers of NVLinks, or spread them differently over the \
         switches.",
     why: "A collective runs at the pace of its slowest member, so the others' extra links are \
-        wasted. Every GPU having 4, 5, 5 and 4 links to four switches is even.",
+          wasted. It is fine if every GPU has the same pattern, such as 4, 5, 5 and 4 links to \
+          four switches.",
     fix: "Wire all GPUs alike. In a capture, look for dead links with `nvidia-smi nvlink -s`.",
     check,
     ..Rule::BASE
@@ -105,7 +106,10 @@ fn check_gpu(node: &Node, own: &NvLinks, best: &NvLinks, shared: u32) -> Option<
         format!("{count} NVLinks, where other GPUs have {most}")
     } else if shared < most {
         let peer = &node.graph.device(best.gpu).id;
-        format!("its {count} NVLinks go to other switches than {peer}'s, so the two share {shared}")
+        format!(
+            "its {count} NVLinks do not go to the same switches as {peer}'s, so the two share only \
+             {shared}"
+        )
     } else {
         return None;
     };

@@ -7,8 +7,8 @@ use crate::model::{DeviceId, Key, Kind};
 pub const RULE: Rule = Rule {
     name: "nvlinks-unused",
     level: Level::Warning,
-    what: "A GPU has some of its NVLinks wired, but not all; or GPUs that always have them \
-        have none, in a capture or beside NVSwitches.",
+    what: "Only some of a GPU's NVLinks are wired. Or a GPU that always has NVLink has none, in a \
+           capture or in a system with NVSwitches.",
     why: "The links are paid for. Bridged cards are often delivered with one bridge where three \
         fit.",
     fix: "Fit the missing bridges, or correct the links' `count`.",

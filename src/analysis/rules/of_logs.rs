@@ -28,7 +28,7 @@ pub const LOG_RULES: &[Rule] = &[
         name: "socket-fallback",
         level: Level::Warning,
         what: "In `verify`: NCCL used TCP sockets between nodes whose NICs have RDMA.",
-        why: "The CPU then copies every byte, and a few GB/s are all that any port gives.",
+        why: "The CPU then copies every byte, so no port gives more than a few GB/s.",
         fix: "Where the job runs, `ibv_devinfo` must list active ports. Unset NCCL_IB_DISABLE, \
               and install a cloud's NCCL plugin.",
         ..Rule::BASE

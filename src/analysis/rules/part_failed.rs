@@ -8,9 +8,9 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     what: "A device, a link or a node has failed: `fail` or `--fail` says so. A card that a \
         capture shows to have fallen off the bus is `link-degraded`.",
-    why: "The figures are those of what is left, and some do not fall at all, so they alone do \
-        not show that the system is broken. What `remove` takes out was never fitted, and is no \
-        failure.",
+    why: "The figures are those of what is left, and some do not fall at all, so they alone do not \
+          show that the system is broken. What `remove` takes out was never fitted, and is not a \
+          failure.",
     fix: "Repair or replace it. Until then, waive the rule for that device, so that the next \
         failure still shows.",
     check_cluster,

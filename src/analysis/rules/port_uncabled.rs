@@ -7,8 +7,8 @@ use crate::model::{Device, End, LinkLayer, NodeKind};
 pub const RULE: Rule = Rule {
     name: "port-uncabled",
     level: Level::Warning,
-    what: "A compute NIC has no cable where others have one, fewer cables than like cards, or \
-        a cable to a switch that has no other.",
+    what: "A compute NIC has no cable where others have one, fewer cables than similar NICs, or a \
+           cable to a switch that has no other cable.",
     why: "The port reaches no other node, so its GPU shares a neighbour's, and a collective runs \
         at that pace. A second port that is spare on every card is not reported.",
     fix: "Add the link. For a card that is not meant for jobs, set `role = \"storage\"`.",
@@ -62,7 +62,7 @@ fn dead_ends(cluster: &Cluster) -> Vec<ClusterHit> {
             && !cluster.is_ideal_network(plug.far_end)
         {
             let switch = system.name_at(plug.far_end);
-            let problem = format!("its cable goes to {switch}, which has no other");
+            let problem = format!("its cable goes to {switch}, which has no other cable");
             let hit = Hit::nameless(problem, "Move the cable, or cable that switch to the rest.");
             let nic = End::Device(plug.node, plug.index);
             hits.push(cluster.hit_at(nic, hit.costing(plug.link.rate)));
@@ -121,8 +121,8 @@ fn check_card(cluster: &Cluster, card: &Card, most: u32) -> Option<ClusterHit> {
     let due = most.min(nic.ports);
     let problem = match card.cables {
         cables if cables >= due => return None,
-        0 => "it has no cable, where other compute NICs have".to_owned(),
-        cables => format!("it has cables in {cables} of its ports, where like cards have {due}"),
+        0 => "it has no cable, though other compute NICs have one".to_owned(),
+        cables => format!("it has cables in {cables} of its ports, where similar NICs have {due}"),
     };
     let next = "Add the cable, or give a card that is not for jobs another `role`.";
     let cost = nic.speed.map(|speed| speed * f64::from(due - card.cables));

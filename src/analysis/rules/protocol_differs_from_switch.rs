@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     what: "A NIC is set to InfiniBand and its switch is for Ethernet, or the other way round. A \
         built-in's own `protocol` is only a default, and does not count.",
     why: "One of the two is wrong, and the expected figures follow the NIC's.",
-    fix: "Set the NIC's `protocol` to the switch's if the card can do both, or take another switch.",
+    fix: "Set the NIC's `protocol` to the switch's if the card can do both, or use another switch.",
     check_cluster,
     ..Rule::BASE
 };

@@ -92,7 +92,7 @@ fn uneven_memory(node: &Node, cpus: &[DeviceId]) -> Option<Hit> {
     } else {
         return None;
     };
-    let next = "Fit like modules in the same slots of each socket, and look for a dead one.";
+    let next = "Fit identical modules in the same slots of each socket, and look for a dead one.";
     Some(Hit::on(cpus.to_vec(), problem, next).costing(gap))
 }
 

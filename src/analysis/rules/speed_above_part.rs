@@ -24,7 +24,7 @@ fn check_nic(node: &Node, id: DeviceId) -> Option<Hit> {
     let nic = device.nic()?;
     let (top_speed, speed) = (nic.lifted_from?, nic.speed?);
     let problem = format!(
-        "figures use {} Gb/s, but a {} stops at {}",
+        "figures use {} Gb/s, but a {} supports at most {}",
         plain(speed.gbit_per_s()),
         device.part()?,
         plain(top_speed.gbit_per_s())
@@ -32,6 +32,6 @@ fn check_nic(node: &Node, id: DeviceId) -> Option<Hit> {
     Some(Hit::new(
         id,
         problem,
-        "It takes another card: see `topo list parts`.",
+        "That needs another card: see `topo list parts`.",
     ))
 }

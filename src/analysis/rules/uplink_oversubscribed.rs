@@ -8,7 +8,8 @@ use crate::units::number::{counted, significant};
 pub const RULE: Rule = Rule {
     name: "uplink-oversubscribed",
     level: Level::Note,
-    what: "The GPUs behind a PCIe switch can together move more than its uplink to the CPU.",
+    what: "The GPUs behind a PCIe switch can together move more than its uplink to the CPU \
+           carries.",
     why: "Traffic among the switch's own devices is not affected, but copies to and from the host \
         share the uplink. Most designs accept this.",
     fix: "If loading data from the host limits the job, choose a design with more uplinks.",

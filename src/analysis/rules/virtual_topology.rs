@@ -18,8 +18,8 @@ fn check(node: &Node) -> Vec<Hit> {
     if !node.system.header.is_virtual {
         return Vec::new();
     }
-    let problem = "the PCIe tree or its speeds look made up, as in a virtual machine, so no PCIe \
-        figure is a fact";
+    let problem = "the PCIe tree or its speeds look made up, as in a virtual machine, so the PCIe \
+        figures cannot be trusted";
     vec![Hit::on(
         node.gpus(),
         problem,

@@ -53,6 +53,9 @@ pub struct Bottleneck {
     pub hardware: Components,
     /// How many GPUs' flows meet on it.
     pub sharers: usize,
+    /// Hardware of other kinds that holds other flows of the same GPU, as drives do beside a
+    /// storage NIC. The figure is the sum of them all.
+    pub beside: Vec<Bottleneck>,
 }
 
 impl BottleneckKind {
@@ -100,6 +103,7 @@ impl Bottleneck {
             at,
             hardware: Components::default(),
             sharers: 1,
+            beside: Vec::new(),
         }
     }
 
@@ -112,6 +116,7 @@ impl Bottleneck {
             at: Vec::new(),
             hardware: Components::of(graph, &parallel),
             sharers: 1,
+            beside: Vec::new(),
         };
         bottleneck.add(
             parallel

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::bottleneck::{Bottleneck, Spot};
 use super::certainty::Certainty;
 use super::contention::{FlowSet, NextBottleneck, Outcome};
@@ -152,15 +154,21 @@ fn totals(outcome: &Outcome, flow_counts: impl Iterator<Item = usize>) -> Vec<To
     totals
 }
 
-/// That of the first flow, with the places that hold the others.
+/// What holds the first of the slowest GPUs, with the places that hold the others.
 fn joint_bottleneck(flows: &FlowSet, outcome: &Outcome, slowest: &[&Total]) -> Option<Bottleneck> {
+    let bottleneck = |flow| flows.bottleneck(outcome, flow);
+    let deciding = flows.deciding(outcome, slowest.first()?.flows.clone());
+    let mut deciding = deciding.into_iter().filter_map(bottleneck);
+    let mut joint = deciding.next()?;
+    let is_apart = |other: &Bottleneck| {
+        other.kind != joint.kind && !other.at.iter().any(|spot| joint.at.contains(spot))
+    };
+    joint.beside = deciding.filter(is_apart).unique_by(|it| it.kind).collect();
     let listed = slowest
         .iter()
         .take(1 + MOST_TIES_LISTED)
         .flat_map(|total| total.flows.clone());
-    let mut bottlenecks = listed.filter_map(|flow| flows.bottleneck(outcome, flow));
-    let mut joint = bottlenecks.next()?;
-    joint.add(bottlenecks.flat_map(|other| other.at));
+    joint.add(listed.filter_map(bottleneck).flat_map(|other| other.at));
     Some(joint)
 }
 

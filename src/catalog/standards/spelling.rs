@@ -71,7 +71,7 @@ pub fn parse_pcie(text: &str) -> Result<PcieSupport, BadValue> {
     let (name, width) = split_width(&squeezed);
     let lane = pcie_lane(name).or_else(|| generation(Family::Pcie, generation_number(name)?));
     let lane = lane.ok_or_else(|| {
-        BadValue::new(format!("`{text}` is no PCIe generation"))
+        BadValue::new(format!("`{text}` is not a PCIe generation"))
             .help("write it like `PCIe 5.0` or `PCIe 5.0 x8`; generations run from 1 to 7")
     })?;
     Ok(PcieSupport {
@@ -84,7 +84,7 @@ pub fn parse_nvlink_generation(text: &str) -> Result<LinkType, BadValue> {
     let found = generation_number(squeezed(text).trim_start_matches("nvlink"))
         .and_then(|number| generation(Family::NvLink, number));
     found.ok_or_else(|| {
-        BadValue::new(format!("`{text}` is no NVLink generation"))
+        BadValue::new(format!("`{text}` is not an NVLink generation"))
             .help("generations run from 1 to 6")
     })
 }

@@ -7,7 +7,7 @@ use crate::analysis::question::bom::{self, Media, Rack};
 use crate::catalog::cabling;
 use crate::cli::Status;
 use crate::cli::options::{Subject, flag};
-use crate::cli::output::{Destination, Output, warn};
+use crate::cli::output::{Output, warn};
 
 use crate::model::named_enum;
 use crate::report::{self, json};
@@ -37,8 +37,6 @@ pub struct Bom {
     subject: Subject,
     #[command(flatten)]
     output: Output<BomFormat>,
-    #[command(flatten)]
-    destination: Destination,
 }
 
 impl Bom {
@@ -67,6 +65,6 @@ impl Bom {
                 || json::bom::Bill::from(&bill),
             ),
         };
-        self.destination.write(&text)
+        self.output.write(&text)
     }
 }

@@ -8,7 +8,7 @@ use clap::Args;
 use crate::analysis::question::diff;
 use crate::cli::Status;
 use crate::cli::options::Reading;
-use crate::cli::output::{Destination, Output};
+use crate::cli::output::Output;
 use crate::input::spec::Spec;
 use crate::input::{limits, source};
 use crate::model::{System, named_enum};
@@ -45,8 +45,6 @@ pub struct Diff {
     reading: Reading,
     #[command(flatten)]
     output: Output<DiffFormat>,
-    #[command(flatten)]
-    destination: Destination,
 }
 
 impl Diff {
@@ -54,9 +52,11 @@ impl Diff {
         let edits = &self.reading.edits;
         let (labels, systems): (Vec<String>, Vec<System>) = match &self.systems[..] {
             [_] if !edits.any() => {
-                return Err(BadValue::new("one system is nothing to compare")
-                    .help("name a second, or add an edit such as --set 'nic*.speed=400Gbps'")
-                    .into());
+                return Err(
+                    BadValue::new("there is only one system, so nothing to compare")
+                        .help("name a second, or add an edit such as --set 'nic*.speed=400Gbps'")
+                        .into(),
+                );
             }
             [name] => {
                 let plan = self.reading.unedited(name)?;
@@ -85,23 +85,26 @@ impl Diff {
             diff.try_spec(&spec, &systems, &labels)?;
         }
         let units = self.output.units;
-        let document = || report::diff::document(&diff, &labels, units);
+        let names = report::diff::Names {
+            labels: &labels,
+            is_an_edit: self.systems.len() == 1,
+        };
+        let document = || report::diff::document(&diff, names, self.output.extent(), units);
         if self.output.format() == Some(DiffFormat::Html) {
             let drawn = systems.iter().zip(&labels).take(MOST_PICTURES);
             let pictures = Vec::from_iter(
                 drawn.map(|(system, name)| Picture::of(system, name.clone(), units)),
             );
             // Before and after an edit, there is nothing to order.
-            let page = if self.spec.is_some() && self.systems.len() > 1 {
+            let page = if self.spec.is_some() && !names.is_an_edit {
                 report::decision::of_quotes(&diff, &labels, &pictures, units)
             } else {
                 page::comparison(&pictures, document())
             };
-            self.destination.write(&page)?;
+            self.output.write(&page)?;
         } else {
             let json = || report::json::diff::Diff::new(&diff, &labels);
-            self.destination
-                .write(&self.output.render(document, json))?;
+            self.output.write(&self.output.render(document, json))?;
         }
         Ok(Status::objecting_if(self.exit_code && !diff.all_match()))
     }

@@ -9,11 +9,11 @@ use crate::analysis::question::overview::{self, Overview};
 use crate::analysis::question::{matrix, network_map};
 use crate::cli::Status;
 use crate::cli::choices::one_of;
-use crate::cli::options::{Subject, node_named};
+use crate::cli::options::Subject;
 use crate::cli::output::Destination;
 use crate::cli::progress::with_spinner;
 use crate::model::{NodeId, System, named_enum};
-use crate::report::fabric::Extent;
+use crate::report::Extent;
 use crate::report::picture::{Picture, graphs, page, svg, tree};
 use crate::report::{self, Units};
 
@@ -60,12 +60,12 @@ impl Show {
         };
         if let Some(dumped) = system.dumped.as_ref().filter(|it| !it.has_insides) {
             let survey = survey(&dumped.fabric, None)?;
-            let page = report::fabric::page(&survey, Extent::OneScreen, self.units);
+            let page = report::fabric::page(&survey, Extent::All, self.units);
             return self.destination.write(&page);
         }
         let node = match self.node.as_deref() {
             None => odd_node(&system),
-            name => node_named(&system, name)?,
+            name => system.node_or_first(name)?,
         };
         let overview = with_spinner(|| overview::overview(&system)).waived()?;
         let picture = || self.picture(&system, node, &overview);
@@ -88,7 +88,7 @@ impl Show {
     }
 
     fn page(&self, system: &System, node: NodeId, overview: &Overview) -> String {
-        let analysis = report::analyze::document(overview, self.units);
+        let analysis = report::analyze::document(overview, Extent::All, self.units);
         // A node too large for a matrix still gets the rest of its page.
         let matrix = matrix::matrix(system, node).ok();
         let with_paths = |node| {

@@ -10,7 +10,7 @@ use crate::analysis::question::overview;
 use crate::analysis::question::path;
 use crate::cli::Status;
 use crate::cli::choices::one_of;
-use crate::cli::options::{Subject, node_named};
+use crate::cli::options::Subject;
 use crate::cli::output::Output;
 use crate::cli::progress::with_spinner;
 use crate::model::Transport;
@@ -34,7 +34,7 @@ impl Analyze {
         let system = self.subject.system_or_bare_fabric()?;
         let overview = with_spinner(|| overview::overview(&system)).waived()?;
         self.output.print(
-            || report::analyze::document(&overview, self.output.units),
+            || report::analyze::document(&overview, self.output.extent(), self.output.units),
             || json::analyze::Analysis::from(&overview),
         )
     }
@@ -94,11 +94,11 @@ pub struct Matrix {
 impl Matrix {
     pub fn run(self) -> Result<Status> {
         let system = self.subject.system()?;
-        let node = node_named(&system, self.node.as_deref())?;
+        let node = system.node_or_first(self.node.as_deref())?;
         let matrix = matrix::matrix(&system, node)?;
         let show = self.bandwidth.unwrap_or(Show::Class);
         self.output.print(
-            || report::matrix::document(&matrix, show, self.output.units),
+            || report::matrix::document(&matrix, show, self.output.extent(), self.output.units),
             || json::matrix::Matrix::from(&matrix),
         )
     }

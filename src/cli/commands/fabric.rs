@@ -7,11 +7,10 @@ use clap::Args;
 
 use crate::analysis::question::fabric::{Survey, survey};
 use crate::cli::Status;
-use crate::cli::output::{Destination, Output, warn};
+use crate::cli::output::{Output, warn};
 use crate::input::{self, Error, limits, source};
 use crate::model::fabric::CablePlan;
 use crate::model::named_enum;
-use crate::report::fabric::Extent;
 use crate::report::{self, json};
 use crate::units::names;
 
@@ -36,16 +35,11 @@ pub struct Fabric {
     /// The cables that there should be: StartDevice, StartPort, EndDevice, EndPort, Speed
     #[arg(long, value_name = "CABLES.csv")]
     plan: Option<PathBuf>,
-    /// Show every finding, and the cables that are not in the plan
-    #[arg(long)]
-    all: bool,
     /// Exit with 1 if there is any finding
     #[arg(long)]
     exit_code: bool,
     #[command(flatten)]
     output: Output<FabricFormat>,
-    #[command(flatten)]
-    destination: Destination,
 }
 
 impl Fabric {
@@ -54,11 +48,7 @@ impl Fabric {
         let fabric = input::fabric::read(&dump)?;
         let plan = self.plan.as_deref().map(read_plan).transpose()?;
         let survey = survey(&fabric, plan.as_ref()).map_err(Error::from)?;
-        let extent = if self.all {
-            Extent::All
-        } else {
-            Extent::OneScreen
-        };
+        let extent = self.output.extent();
         let text = match self.output.format() {
             Some(FabricFormat::Csv) => with_warnings(&survey, report::fabric::csv),
             Some(FabricFormat::Hosts) => with_warnings(&survey, host_list),
@@ -68,7 +58,7 @@ impl Fabric {
                 || json::fabric::Fabric::from(&survey),
             ),
         };
-        self.destination.write(&text)?;
+        self.output.write(&text)?;
         Ok(Status::objecting_if(
             self.exit_code && !survey.faults.is_empty(),
         ))
@@ -93,7 +83,7 @@ fn host_list(survey: &Survey) -> String {
     let (hosts, odd): (Vec<_>, Vec<_>) = survey.faulty_hosts().into_iter().partition(is_plain);
     for name in odd {
         warn(&format!(
-            "`{name}` has a fault too, but is no name for a host list"
+            "`{name}` has a fault too, but its name cannot be written in a host list"
         ));
     }
     if hosts.is_empty() {

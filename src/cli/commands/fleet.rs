@@ -53,7 +53,7 @@ impl Fleet {
             ));
         }
         self.output.print(
-            || report::fleet::document(&fleet, &unreadable),
+            || report::fleet::document(&fleet, &unreadable, self.output.extent()),
             || report::json::fleet::Fleet::new(&fleet, &unreadable),
         )?;
         Ok(Status::objecting_if(

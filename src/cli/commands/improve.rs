@@ -8,7 +8,7 @@ use clap::Args;
 use crate::analysis::what_if::{advise, faults};
 use crate::cli::Status;
 use crate::cli::options::{Jobs, Subject};
-use crate::cli::output::{self, Output};
+use crate::cli::output::Output;
 use crate::cli::progress::with_progress;
 use crate::report::{self, json};
 
@@ -17,7 +17,7 @@ use crate::report::{self, json};
 #[command(after_help = "Examples:
   topo advise hgx-a100
   topo advise quote.toml --metric gpu_to_network_all
-  topo advise quote.toml --step 1 > better.toml")]
+  topo advise quote.toml --step 1 -o better.toml")]
 pub struct Advise {
     /// Rank by this bandwidth only (`topo list metrics`)
     #[arg(long, value_name = "METRIC", conflicts_with = "spec")]
@@ -50,10 +50,12 @@ impl Advise {
                     advice.helpful.len()
                 );
             };
-            return output::print(&report::advise::file(&trial.proposal, &file_head));
+            return self
+                .output
+                .write(&report::advise::file(&trial.proposal, &file_head));
         }
         self.output.print(
-            || report::advise::document(&advice, self.output.units),
+            || report::advise::document(&advice, self.output.extent(), self.output.units),
             || json::advise::Advice::new(&advice, &file_head),
         )
     }
@@ -91,7 +93,7 @@ impl Faults {
         let (plan, jobs) = (self.subject.plan()?, self.jobs.read()?);
         let faults = with_progress(|progress| faults::faults(&plan, &jobs, progress))?;
         self.output.print(
-            || report::faults::document(&faults, self.output.units),
+            || report::faults::document(&faults, self.output.extent(), self.output.units),
             || json::faults::Faults::from(&faults),
         )
     }

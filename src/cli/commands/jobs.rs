@@ -12,7 +12,7 @@ use crate::analysis::traffic::gpu_set::GpuSet;
 use crate::cli::Status;
 use crate::cli::choices::one_of;
 use crate::cli::options::Subject;
-use crate::cli::output::{Format, Output, print};
+use crate::cli::output::{Format, Output};
 use crate::cli::progress::{with_progress, with_spinner};
 use crate::model::Operation;
 use crate::report::{self, json};
@@ -91,7 +91,7 @@ impl Collective {
         }
         let network_note = Some(report::cluster::network_note(&system.network));
         if is_a_page {
-            return print(&report::collective::page(
+            return self.output.write(&report::collective::page(
                 &result,
                 &points,
                 network_note,

@@ -10,7 +10,7 @@ use crate::analysis::what_if::verify;
 use crate::cli::Status;
 use crate::cli::choices::one_of;
 use crate::cli::options::{Reading, Subject};
-use crate::cli::output::{Destination, Output};
+use crate::cli::output::Output;
 use crate::cli::progress::with_progress;
 use crate::input::spec::Spec;
 use crate::input::{limits, log, source};
@@ -42,8 +42,6 @@ pub struct Check {
     reading: Reading,
     #[command(flatten)]
     output: Output<CheckFormat>,
-    #[command(flatten)]
-    destination: Destination,
 }
 
 impl Check {
@@ -76,7 +74,7 @@ impl Check {
                 || report::json::check::Check::from(&check),
             ),
         };
-        self.destination.write(&text)?;
+        self.output.write(&text)?;
         Ok(Status::objecting_if(!check.passed()))
     }
 }
@@ -101,6 +99,7 @@ pub struct Verify {
     measured: Vec<String>,
     /// The collective, for a log that does not tell
     #[arg(long, value_name = "OP", value_parser = one_of::<Operation>(), ignore_case = true)]
+    #[arg(alias = "operation")]
     op: Option<Operation>,
     #[command(flatten)]
     subject: Subject,
@@ -119,7 +118,7 @@ impl Verify {
             verify::read_and_verify(read, &log, &self.measured, progress)
         })?;
         self.output.print(
-            || report::verify::document(&verification, self.output.units),
+            || report::verify::document(&verification, self.output.extent(), self.output.units),
             || report::json::verify::Verification::from(&verification),
         )?;
         Ok(Status::objecting_if(verification.objects()))

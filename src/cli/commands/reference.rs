@@ -26,7 +26,7 @@ pub struct Convert {
     #[arg(value_parser = one_of::<Operation>(), ignore_case = true, requires = "ranks")]
     algbw: Option<Operation>,
     /// How many GPUs took part
-    #[arg(long, value_name = "N", requires = "algbw")]
+    #[arg(long, value_name = "N", requires = "algbw", visible_alias = "gpus")]
     #[arg(value_parser = clap::value_parser!(u32).range(2..))]
     ranks: Option<u32>,
     #[command(flatten)]

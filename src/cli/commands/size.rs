@@ -10,7 +10,7 @@ use crate::analysis::what_if::size::{self, Choices, Design, Sizing};
 use crate::catalog::builtins;
 use crate::cli::Status;
 use crate::cli::options::Pricing;
-use crate::cli::output::{Destination, Format, Output, print, warn};
+use crate::cli::output::{Format, Output, print, warn};
 use crate::cli::progress::{with_progress, with_spinner};
 use crate::input::spec::Spec;
 use crate::input::{Error, limits, source};
@@ -22,11 +22,11 @@ use crate::units::BadValue;
 #[derive(Debug, Args)]
 #[command(after_help = "\
 It searches the number of nodes, the NICs' speed, the switch, the layout and the oversubscription.
-With -o, it also writes the winner as a topology file.
 
 Examples:
   topo size --spec rfp.toml --from dgx-h100 --from quote.toml --prices prices.toml -o cluster.toml
   topo size --require 'total_gpu_count >= 1000' --from dgx-b200 --oversubscription 1")]
+#[command(mut_arg("path", |file| file.help("Write the winner to a file, as a topology")))]
 pub struct Size {
     /// A file of requirements, as for `check`
     #[arg(long, value_name = "FILE", required_unless_present = "require")]
@@ -54,8 +54,6 @@ pub struct Size {
     pricing: Pricing,
     #[command(flatten)]
     output: Output,
-    #[command(flatten)]
-    destination: Destination,
 }
 
 impl Size {
@@ -73,9 +71,9 @@ impl Size {
         )?;
         let sizing = with_progress(|progress| size::size(&candidates, &spec, &choices, progress))?;
         let status = Status::objecting_if(sizing.winner().is_none());
-        match (self.destination.path(), sizing.winner()) {
+        match (self.output.destination.path(), sizing.winner()) {
             (Some(path), Some(winner)) => {
-                self.destination
+                self.output
                     .write(&report::size::toml(winner, &self.seen_from(path, winner)?))?;
                 if path == Path::new("-") {
                     return Ok(status);
@@ -88,10 +86,11 @@ impl Size {
             print(&with_spinner(|| self.page(&sizing, &spec))?)?;
             return Ok(status);
         }
-        self.output.print(
-            || report::size::document(&sizing, self.output.units),
+        // -o is for the winner, so the report goes to the terminal in any case.
+        print(&self.output.render(
+            || report::size::document(&sizing, self.output.extent(), self.output.units),
             || json::size::Sizing::from(&sizing),
-        )?;
+        ))?;
         Ok(status)
     }
 

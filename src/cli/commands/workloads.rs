@@ -65,6 +65,8 @@ pub struct Train {
 #[command(after_help = "Examples:
   topo serve l40s-2-2-4 hgx-a100 --model llama-3-70b --input 2048 --output 128
   topo serve hgx-h200 --model deepseek-v3 --input 1024 --output 1024 --precision fp8 --tpot 50ms")]
+// Here --output is the length of an answer, so a file is named by -o alone.
+#[command(mut_arg("path", |file| file.long(None)))]
 pub struct Serve {
     /// Tokens in a prompt
     #[arg(long, value_name = "TOKENS", value_parser = count)]

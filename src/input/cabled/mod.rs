@@ -35,7 +35,7 @@ pub fn describe(fabric: Fabric, insides: &[Inside]) -> Result<Cabled, BadValue> 
     let mut warnings = Vec::from_iter(matched.warning());
     if fabric.seems_truncated() {
         warnings.push(format!(
-            "`{}` seems to be cut short, so figures may be too low; `topo fabric` says where",
+            "`{}` seems truncated, so figures may be too low; `topo fabric` says where",
             fabric.source.name
         ));
     }
@@ -78,7 +78,8 @@ fn warnings_on_adapters(nodes: &[Node]) -> Vec<String> {
     );
     let too_few = warning(
         |node| node.is_spread_out,
-        "fewer adapters than the system has compute NICs, so they are taken to be spread evenly over those",
+        "fewer adapters than the system has compute NICs, so they are assumed to be spread evenly \
+         over those NICs",
     );
     too_many.into_iter().chain(too_few).collect()
 }

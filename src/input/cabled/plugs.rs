@@ -149,7 +149,7 @@ fn racks(
     match hosts.first() {
         Some((_, inside)) if nodes.len() < hosts.len() => {
             let error = BadValue::new(format!(
-                "`{}` is a cluster, and no host holds one",
+                "`{}` is a cluster, so it cannot be the inside of one host",
                 inside.topology
             ));
             Err(error.help(

@@ -91,7 +91,7 @@ fn ask_tools(patience: Duration, conflicts: &mut Vec<String>) -> Vec<Machine> {
             Answer::Hung => {
                 hung_program = Some(tool.program);
                 conflicts.push(format!(
-                    "{command} gave no answer in {} s, which can mean a sick GPU; it is left out",
+                    "{command} gave no answer in {} s, which can mean a faulty GPU; it is left out",
                     patience.as_secs()
                 ));
                 continue;

@@ -135,6 +135,7 @@ mod tests {
         /// Half of the time, the capture is merged with an undamaged partner, in a file of its own
         /// or in the same paste.
         #[test]
+        #[ignore = "slow: .ci/run runs it"]
         fn a_damaged_capture_never_panics(damage in damage(), partner in 0..2 * SAMPLES.len(), is_one_paste: bool) {
             for sample in SAMPLES {
                 let mut texts = vec![damaged(sample, &damage)];

@@ -79,7 +79,7 @@ fn to_topology(name: &str, machines: Vec<Machine>, hints: &Hints) -> Result<Impo
 
 fn no_devices(name: &str) -> BadValue {
     let message =
-        format!("`{name}` shows no device that can be told to be a GPU, a NIC or a drive");
+        format!("`{name}` shows no device that can be recognised as a GPU, a NIC or a drive");
     BadValue::new(message).help(
         "if it has only addresses, as a bare `lspci -t` or an NCCL file of bus ids does, \
          add `lspci -nn`: topo import FILE lspci.txt",

@@ -87,7 +87,7 @@ fn plain_title(title: &str) -> String {
 pub fn rows(source: &Arc<Source>) -> Result<Vec<Row>, Problem> {
     let mut lines = source.text.lines();
     let Some((header, columns)) = lines.find_map(|line| Some((line, columns(line)?))) else {
-        let error = BadValue::new(format!("`{}` is no list of cables", source.name));
+        let error = BadValue::new(format!("`{}` is not a list of cables", source.name));
         let help = "it needs the columns StartDevice, StartPort, EndDevice and EndPort";
         return Err(error.help(help).at(None));
     };
@@ -110,7 +110,7 @@ pub fn rows(source: &Arc<Source>) -> Result<Vec<Row>, Problem> {
             .map_err(|error| error.at(&place))?;
     }
     if rows.is_empty() {
-        return Err(BadValue::new("no cable follows these titles").at(&header));
+        return Err(BadValue::new("no cable follows this header row").at(&header));
     }
     Ok(rows)
 }

@@ -241,7 +241,7 @@ impl<'a> Draft<'a> {
         let first = Place::new(self.source, self.wires[known].span.clone()).line();
         let message = format!("this cable shares a port with another one, in line {first}");
         let error = BadValue::new(message)
-            .help("a port has one cable; of two dumps of one fabric, keep one");
+            .help("a port has one cable; if the file holds two dumps of the fabric, keep only one");
         self.problem(error, line)
     }
 }

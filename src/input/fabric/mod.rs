@@ -28,7 +28,7 @@ pub fn is_dump(text: &str) -> bool {
 pub fn read(source: &Arc<Source>) -> Result<Fabric, Error> {
     let source = &with_straight_quotes(source);
     let Some(reader) = readers::reader_of(&source.text) else {
-        let message = format!("`{}` is no dump of a fabric", source.name);
+        let message = format!("`{}` is not a fabric dump", source.name);
         return Err(BadValue::new(message).help(readers::EXPECTED).into());
     };
     let mut draft = Draft::new(source, reader.format);

@@ -27,7 +27,8 @@ pub fn batches(listing: &Listing) -> Vec<Batch> {
     let mut batches = Vec::new();
     for folder in &listing.folders {
         let names = names_without_the_folder(folder);
-        if is_the_only_input || are_mostly_numbered(&names) || holds_others(folder, listing) {
+        let may_be_of_one_host = !is_the_only_input || could_name_commands(&folder.files);
+        if !may_be_of_one_host || are_mostly_numbered(&names) || holds_others(folder, listing) {
             loose.extend(folder.files.iter().cloned());
             continue;
         }
@@ -79,6 +80,11 @@ fn names_without_the_folder(folder: &Folder) -> Vec<String> {
         }
     };
     folder.files.iter().map(without).unique().collect()
+}
+
+/// Two files are more likely two hosts, and so are `a.lspci.txt` and `a.smi.txt` beside `b.xml`.
+fn could_name_commands(files: &[PathBuf]) -> bool {
+    files.len() > 2 && files.iter().map(|file| first_word(file)).all_unique()
 }
 
 /// Hosts are numbered, and commands are not.

@@ -247,7 +247,7 @@ fn unreadable(hosts: &[Host], file: &str, error: Error) -> Unreadable {
 fn no_capture(source: &Source) -> BadValue {
     let name = &source.name;
     BadValue::new(match source.text.lines().find(|it| !it.trim().is_empty()) {
-        Some(line) => format!("`{name}` is no capture: {}", quoted(line)),
+        Some(line) => format!("`{name}` is not a capture: {}", quoted(line)),
         None => format!("`{name}` is empty"),
     })
 }

@@ -136,7 +136,7 @@ impl Unjudged {
         };
         let error = match &self.reason {
             Reason::Failed => {
-                no_result("failed").help("mend what this line reports, and run it again")
+                no_result("failed").help("fix what this line reports, and run it again")
             }
             Reason::NoResult => {
                 no_result("printed no figure").help("did it hang, or was the log cut short?")

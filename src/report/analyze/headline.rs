@@ -1,17 +1,21 @@
 //! The answer of the main report: what limits a job inside the scale-up domain, what limits one
 //! that leaves it, and what would help.
 
+use itertools::Itertools;
+
 use super::remarks;
 use super::way::Way;
 use crate::analysis::figures::metrics::{MetricId, Metrics, Reading};
 use crate::analysis::question::limits::{Domain, Limits, Span};
 use crate::analysis::question::overview::Overview;
+use crate::analysis::rules::{Finding, Level};
 use crate::analysis::traffic::bottleneck::BottleneckKind;
 use crate::model::{Family, Transport};
 use crate::report::Units;
 use crate::report::bottleneck::stranded;
 use crate::report::document::Document;
 use crate::report::units::times;
+use crate::units::number::counted;
 use crate::units::{Figure, names};
 
 /// Rates that differ by less than this are not set against each other.
@@ -19,8 +23,14 @@ const NOTABLY_SLOWER: f64 = 1.2;
 const FAR_BELOW_NOMINAL: f64 = 0.7;
 
 pub fn add(document: &mut Document, overview: &Overview, units: Units) {
+    document.lead(what_is_broken(overview));
     let Some(limits) = &overview.limits else {
-        document.lead("There is no GPU, and so no bottleneck to find.");
+        document.lead(if overview.is_a_bare_fabric {
+            "A fabric dump shows no GPUs. For bandwidths, say what is inside its hosts, as in \
+             --hosts dgx-h100."
+        } else {
+            "There is no GPU, and so no bottleneck to find."
+        });
         return;
     };
     if let Some(reason) = why_no_job_is_described(overview) {
@@ -40,6 +50,26 @@ pub fn add(document: &mut Document, overview: &Overview, units: Units) {
         document.lead(line);
     }
     document.text(remarks::all(overview, limits, units).join(" "));
+}
+
+/// One broken part sets the figures of a whole cluster, so it is named before them.
+fn what_is_broken(overview: &Overview) -> String {
+    let is_an_error = |it: &&Finding| it.rule.level == Level::Error && it.waived.is_none();
+    let errors = Vec::from_iter(overview.findings.iter().filter(is_an_error));
+    if errors.is_empty() {
+        return String::new();
+    }
+    let devices = errors.iter().flat_map(|error| &error.devices).unique();
+    let place = match &devices.collect_vec()[..] {
+        [] => String::new(),
+        devices => format!(", at {}", names::summary(devices)),
+    };
+    let consequence = match overview.limits {
+        Some(_) => " Each figure is that of the GPU that is worst off.",
+        None => "",
+    };
+    let errors = counted(errors.len(), "error");
+    format!("Something is wrong: {errors} below{place}.{consequence}")
 }
 
 fn why_no_job_is_described(overview: &Overview) -> Option<String> {

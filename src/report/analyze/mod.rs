@@ -11,12 +11,15 @@ pub use way::Way;
 
 use super::certainty::{footnotes, qualified};
 use super::document::{Document, Table, WIDTH, capitalised};
-use super::{Units, cluster, findings};
+use super::{Extent, Units, cluster, extent, findings};
 use crate::analysis::figures::metrics::{MetricId, Metrics};
 use crate::analysis::question::overview::{Omission, Overview};
 use crate::model::Gap;
 use crate::units::names;
 use crate::units::number::counted;
+
+/// The gravest come first.
+const MOST_FINDINGS: usize = 4;
 
 /// The metrics that get a place in the small print, since the table has only bandwidths.
 const OTHER_METRICS: [(MetricId, &str); 5] = [
@@ -27,21 +30,22 @@ const OTHER_METRICS: [(MetricId, &str); 5] = [
     (MetricId::Price, "price"),
 ];
 
-pub fn document(overview: &Overview, units: Units) -> Document {
+pub fn document(overview: &Overview, extent: Extent, units: Units) -> Document {
     let metrics = &overview.metrics;
     let mut document = Document::default();
     document.title(title(overview, units));
     headline::add(&mut document, overview, units);
-    if let Some(network) = &overview.network {
+    if let Some(network) = overview
+        .network
+        .as_ref()
+        .filter(|_| !overview.is_a_bare_fabric)
+    {
         cluster::add_verdict(&mut document, network, metrics, units);
     }
     document.table(table::bandwidths(metrics, units));
-    document.items(
-        overview
-            .findings
-            .iter()
-            .map(|finding| findings::item(finding, units)),
-    );
+    let (shown, lesser) = extent.split(&overview.findings, MOST_FINDINGS);
+    document.items(shown.iter().map(|finding| findings::item(finding, units)));
+    document.text(extent::more(lesser.len(), "finding"));
     document.aside(legend(metrics));
     document.aside(other_metrics(overview, units));
     document.table(gaps(&overview.gaps));
@@ -71,10 +75,13 @@ fn scale(overview: &Overview, units: Units) -> String {
     let nodes = reading(overview, MetricId::NodeCount, units);
     let gpus = reading(overview, MetricId::TotalGpuCount, units);
     match (nodes, gpus) {
+        (Some(nodes), _) if overview.is_a_bare_fabric && overview.nodes_alike => {
+            format!("{nodes} nodes, each with ")
+        }
         (Some(nodes), Some(gpus)) if overview.nodes_alike => {
             format!("{gpus} GPUs in {nodes} nodes, each with ")
         }
-        (Some(nodes), _) => format!("{nodes} nodes, which together have  "),
+        (Some(nodes), _) => format!("{nodes} nodes, which together have "),
         (None, _) => String::new(),
     }
 }
@@ -105,8 +112,8 @@ fn legend(metrics: &Metrics) -> String {
     if certainties.is_empty() {
         return String::new();
     }
-    let basis = "Figures are nominal line rates, but `expected`: what a healthy machine measures, \
-                 one-way and alone.";
+    let basis = "`expected` is what a healthy machine measures, one-way. The other columns are \
+                 nominal line rates.";
     format!("{basis} {}", footnotes(certainties))
         .trim_end()
         .to_owned()
@@ -126,7 +133,7 @@ fn other_metrics(overview: &Overview, units: Units) -> String {
 fn gaps(gaps: &[Gap]) -> Table {
     let mut table = Table::new([
         "The capture does not show",
-        "but this would (add it with --with FILE)",
+        "What would show it (add a capture with --with FILE)",
     ]);
     for gap in gaps {
         table.row([gap.what, gap.remedy]);
@@ -141,12 +148,16 @@ fn omissions(omissions: &[Omission]) -> String {
     let in_words = |omission: &Omission| {
         format!(
             "{} of {}",
-            omission.keys.join(" and "),
+            omission
+                .keys
+                .iter()
+                .map(|key| format!("`{key}`"))
+                .join(" and "),
             names::summary(&omission.devices)
         )
     };
     format!(
-        "Not given, and so no limit here: {}.",
+        "These keys are not set, so they limit nothing: {}.",
         omissions.iter().map(in_words).join("; ")
     )
 }

@@ -97,7 +97,11 @@ fn copies_from_the_host(overview: &Overview, units: Units) -> Option<String> {
     let number = bounded(units.number(way.nominal), certainty);
     let rate = format!("{} {}", marked(number, certainty.assumed), units.symbol());
     let is_shared = way.is_slower_than(Way::of(&overview.metrics, MetricId::HostToGpu));
-    let together = if is_shared { " with all at once" } else { "" };
+    let together = if is_shared {
+        " when all copy at once"
+    } else {
+        ""
+    };
     let mut sentence = format!("Copies from the host get {rate} one-way per GPU{together}");
     if overview.slowest.first() == Some(&way.id) {
         sentence += &format!(", limited by {}", way.limit());
@@ -113,7 +117,7 @@ fn no_way_out(metrics: &Metrics, limits: &Limits) -> Option<String> {
     let sentence = if nics.certainty.assumed {
         "No compute NIC is shown, so the way out of the node is not known."
     } else {
-        "There is no compute NIC for a job to leave by."
+        "There is no compute NIC, so a job cannot span nodes."
     };
     Some(sentence.to_owned())
 }
@@ -129,13 +133,13 @@ fn what_is_left_out(metrics: &Metrics) -> Option<String> {
         unrated.push("the network's speed");
     }
     if counts_at_least(metrics, MetricId::GpuCount, 2) && lacks(MetricId::GpuToGpu) {
-        unrated.push("the way from GPU to GPU");
+        unrated.push("the speed from GPU to GPU");
     }
     if unrated.is_empty() {
         return None;
     }
     Some(format!(
-        "Not known, and so left out: {}.",
+        "The report leaves out {}, which is not known.",
         unrated.join(" and ")
     ))
 }

@@ -44,9 +44,9 @@ impl<'a> Way<'a> {
     /// What is slow, in a few words.
     pub fn place(&self) -> &'static str {
         match self.id {
-            MetricId::GpuToGpu => "GPU to GPU",
-            MetricId::HostToGpuAll => "host to GPU",
-            MetricId::NodeToNode => "node to node",
+            MetricId::GpuToGpu => "the way from GPU to GPU",
+            MetricId::HostToGpuAll => "the way from host to GPU",
+            MetricId::NodeToNode => "the way from node to node",
             _ if self.ends_at_the_nic() => "the network",
             _ => "the way to the network",
         }

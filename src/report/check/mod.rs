@@ -26,7 +26,10 @@ pub fn document(check: &Check, units: Units) -> Document {
     }
     let mut outcomes = check.systems.iter().flat_map(|system| &system.results);
     if outcomes.any(|outcome| outcome.metrics.contains(&MetricId::Power)) {
-        document.text("`power` is only the chips' sum. For a feed or a rack, require `wall_power`, the draw at the wall.");
+        document.text(
+            "`power` counts only the chips. For a power feed or a rack, require `wall_power`, the \
+             draw at the wall.",
+        );
     }
     let item = |waiver| {
         Item::new(
@@ -288,7 +291,7 @@ fn why_unknown(doubt: &Doubt) -> String {
         Doubt::AssumedJob(id) => format!("{id} rests on assumptions"),
         Doubt::InexactJob(id) => format!("the links that {id} uses were not searched in full"),
         Doubt::MissingKey { device, key } => format!("no `{key}` is given for {device}"),
-        Doubt::NoNumber { device, key } => format!("`{key}` of {device} is no number"),
+        Doubt::NoNumber { device, key } => format!("`{key}` of {device} is not a number"),
         Doubt::Unreadable(error) => error.to_string(),
         Doubt::AssumedDevice(device) => format!("{device} is assumed"),
         Doubt::AssumedSpeed(device) => format!("the speed of {device} is assumed"),
@@ -298,7 +301,7 @@ fn why_unknown(doubt: &Doubt) -> String {
         Doubt::DivisionByZero => "it divides by zero".to_owned(),
         Doubt::NothingToTest => "there is nothing to test".to_owned(),
         Doubt::RuleIsBlind => "the input does not show this".to_owned(),
-        Doubt::DumpIsCutShort => "it seems cut short; `topo fabric` says where".to_owned(),
+        Doubt::DumpIsCutShort => "it seems truncated; `topo fabric` says where".to_owned(),
     }
 }
 

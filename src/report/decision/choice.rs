@@ -17,7 +17,10 @@ pub fn sentence(check: &Check) -> String {
                 Some(price) => format!("It costs {}.", price_of(system, price)),
                 None => "Its whole price is not known.".to_owned(),
             };
-            format!("Choose {}: only it passes {spec}. {price}", system.label)
+            format!(
+                "Choose {}: it is the only one that passes {spec}. {price}",
+                system.label
+            )
         }
         Choice::Cheapest(price, systems) => {
             let (names, price) = (listed(&systems), price_of(systems[0], price));

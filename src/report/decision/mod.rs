@@ -7,7 +7,7 @@ mod choice;
 use super::check::{self, quotes};
 use super::document::{Block, Document};
 use super::picture::{self, Picture};
-use super::{Units, diff, job, page, size};
+use super::{Extent, Units, diff, job, page, size};
 use crate::analysis::question::check::SystemCheck;
 use crate::analysis::question::diff::{Diff, JobRow};
 use crate::analysis::what_if::size::Sizing;
@@ -36,7 +36,14 @@ pub fn of_quotes(diff: &Diff, labels: &[String], pictures: &[Picture], units: Un
     add_cost(&mut document, &offers);
     add_pictures(&mut document, "Pictures", pictures);
     document.heading("What else differs");
-    append(&mut document, diff::differences(diff, labels, units));
+    let names = diff::Names {
+        labels,
+        is_an_edit: false,
+    };
+    append(
+        &mut document,
+        diff::differences(diff, names, Extent::All, units),
+    );
     page::render(&document)
 }
 
@@ -58,7 +65,7 @@ pub fn of_designs(
     }
     let mut document = Document::default();
     document.title(sizing.spec_name.as_deref().unwrap_or("Designs"));
-    size::add_answer(&mut document, sizing);
+    size::add_answer(&mut document, sizing, Extent::All);
     document.heading("Requirements");
     document.table(quotes::table(&checks, units));
     match jobs {
@@ -67,7 +74,7 @@ pub fn of_designs(
     }
     add_cost(&mut document, &offers);
     add_pictures(&mut document, "A node of each", pictures);
-    size::add_reasons(&mut document, sizing, units);
+    size::add_reasons(&mut document, sizing, designs, units);
     page::render(&document)
 }
 

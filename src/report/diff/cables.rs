@@ -3,22 +3,25 @@
 use crate::analysis::question::diff::CableChange;
 use crate::model::fabric::Mode;
 use crate::report::document::{Document, Table};
+use crate::report::{Extent, extent};
 use crate::units::number::plain;
 
 const MOST_ROWS: usize = 16;
 
-pub fn add(document: &mut Document, before: &str, after: &str, changes: &[CableChange]) {
+pub fn add(
+    document: &mut Document,
+    before: &str,
+    after: &str,
+    changes: &[CableChange],
+    extent: Extent,
+) {
+    let (shown, left_out) = extent.split(changes, MOST_ROWS);
     let mut table = Table::new(["Cable", before, after]);
-    for change in changes.iter().take(MOST_ROWS) {
+    for change in shown {
         table.row(cells(change));
     }
     document.table(table);
-    if changes.len() > MOST_ROWS {
-        document.aside(format!(
-            "`--json` lists all {} cables that differ.",
-            changes.len()
-        ));
-    }
+    document.aside(extent::more(left_out.len(), "cable"));
 }
 
 /// The cable, and what each dump shows of it.

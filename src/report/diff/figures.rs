@@ -39,20 +39,27 @@ struct Entry {
     ratio: Option<f64>,
 }
 
-pub fn add(document: &mut Document, columns: &[Labelled], units: Units) {
+/// The figures that decide, and then the others that differ, unless those are more than
+/// `most_others`. Returns how many it left out.
+pub fn add(
+    document: &mut Document,
+    columns: &[Labelled],
+    most_others: usize,
+    units: Units,
+) -> usize {
     let systems: Vec<&Overview> = columns.iter().map(|column| column.system).collect();
     let deciding = [&WHAT_IS_BOUGHT[..], &Yardstick::AnyJob.deciding()].concat();
+    let title = format!("Nominal {}, one-way", units.symbol());
+    let mut tables = vec![(title, deciding_rows(&deciding, &systems, units))];
+    let others = other_rows(&deciding, &systems, units);
+    let mut left_out = 0;
+    if others.len() <= most_others {
+        tables.push(("Other differences".to_owned(), others));
+    } else {
+        left_out = others.len();
+    }
     let mut shown = Vec::new();
-    for (title, rows) in [
-        (
-            format!("Nominal {}, one-way", units.symbol()),
-            deciding_rows(&deciding, &systems, units),
-        ),
-        (
-            "Other differences".to_owned(),
-            other_rows(&deciding, &systems, units),
-        ),
-    ] {
+    for (title, rows) in tables {
         let mut table = Table::of(titles(title, columns));
         for row in rows {
             if row.entries.iter().any(Option::is_some) {
@@ -63,6 +70,7 @@ pub fn add(document: &mut Document, columns: &[Labelled], units: Units) {
         document.table(table.without_empty_columns());
     }
     document.aside(footnotes(shown));
+    left_out
 }
 
 fn titles(corner: String, columns: &[Labelled]) -> Vec<Column> {
@@ -200,7 +208,7 @@ fn price_row(id: MetricId, systems: &[&Overview], units: Units) -> Row {
     let scale = if units == Units::Bits { 8.0 } else { 1.0 };
     let first = systems[0];
     Row::new(
-        format!("{subject}, total per 1000 of price"),
+        format!("{subject}, total per 1000 spent"),
         systems,
         |system| {
             let value = per_price(system, id)?;
@@ -257,7 +265,7 @@ impl Row {
 
 fn ratio_cell(first: Option<&Entry>, other: Option<&Entry>) -> Option<String> {
     let (first, other) = (first?, other?);
-    let ratio = times(other.ratio.filter(is_a_change)?);
+    let ratio = times(other.ratio.filter(|it| it.is_finite() && is_a_change(it))?);
     let is_exact = first.certainty.and(other.certainty).is_searched_in_full();
     Some(if is_exact {
         ratio

@@ -23,9 +23,26 @@ pub struct Worded {
     pub after: String,
 }
 
-pub(super) fn add(document: &mut Document, first: &str, other: &str, comparison: &Comparison) {
+/// What is broken, then the devices, and then their links.
+pub(super) fn gravest_first(changes: &[Difference]) -> Vec<&Difference> {
+    let weight = |difference: &&Difference| match difference {
+        Difference::Wiring => 1,
+        Difference::Tally { subject, .. } => match subject {
+            Subject::Failed(_)
+            | Subject::FailedNodes
+            | Subject::DownLinks(_)
+            | Subject::SlowLinks(_)
+            | Subject::PortState(_) => 0,
+            Subject::Links(_) | Subject::Attached(_) => 2,
+            _ => 1,
+        },
+    };
+    changes.iter().sorted_by_key(weight).collect()
+}
+
+pub(super) fn table(first: &str, other: &str, changes: &[&Difference]) -> Table {
     let mut table = Table::new(["Hardware", first.trim(), other]);
-    for difference in &comparison.changes {
+    for difference in changes {
         let Worded {
             what,
             before,
@@ -33,7 +50,11 @@ pub(super) fn add(document: &mut Document, first: &str, other: &str, comparison:
         } = worded(difference);
         table.row([what, before, after]);
     }
-    document.table(table);
+    table
+}
+
+/// What differs without being a difference in hardware, and what is not known.
+pub(super) fn add_remarks(document: &mut Document, other: &str, comparison: &Comparison) {
     if !comparison.renames.is_empty() {
         let renames = comparison.renames.iter();
         let pairs = renames
@@ -41,7 +62,7 @@ pub(super) fn add(document: &mut Document, first: &str, other: &str, comparison:
             .collect_vec();
         document.text(format!(
             "{} in {other}, with no change of hardware: {}.",
-            counted(pairs.len(), "other name"),
+            counted(pairs.len(), "changed name"),
             names::abridged(&pairs, MOST_RENAMES)
         ));
     }
@@ -61,7 +82,7 @@ pub(super) fn add(document: &mut Document, first: &str, other: &str, comparison:
     }
     if comparison.is_undecided {
         document.text(
-            "Not decided: the wiring. The search for a pairing of all devices reached its limit.",
+            "The wiring could not be compared: the search for matching devices reached its limit.",
         );
     }
     add_unshown(document, "Not compared", &comparison.not_compared);

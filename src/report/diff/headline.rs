@@ -8,7 +8,6 @@ use crate::analysis::question::diff::ratios::{headline_ratio, ratio};
 use crate::analysis::question::limits::Span;
 use crate::analysis::question::overview::Overview;
 use crate::analysis::traffic::certainty::Certainty;
-use crate::model::refine::group_by;
 use crate::report::Units;
 use crate::report::analyze::Way;
 use crate::report::document::Document;
@@ -18,7 +17,7 @@ use crate::report::units::times;
 /// What a system is, and what it takes to buy and to run.
 const SIZES: [(MetricId, &str); 2] = [
     (MetricId::TotalGpuCount, "GPUs"),
-    (MetricId::GpuMemory, "memory in a GPU"),
+    (MetricId::GpuMemory, "memory per GPU"),
 ];
 const COSTS: [(MetricId, &str); 2] = [
     (MetricId::Price, "price"),
@@ -34,20 +33,22 @@ pub fn add(
 ) {
     document.lead(verdict(first, other, comparison));
     let mut sentences = Vec::new();
+    let sizes = listed(&totals(&SIZES, first.system, other.system));
+    sentences.extend(sizes.map(|sizes| format!("It has {sizes}.")));
+    let [before, after] = [first, other].map(|column| SlowestWay::of(column.system, units));
+    if let (Some(before), Some(after)) = (before, after)
+        && before != after
+    {
+        sentences.push(bottleneck_change(first.name, &before, &after));
+    }
     sentences.extend(scale_up(first, other, units));
     if let (Some(was), Some(is)) = (first.system.domain_size(), other.system.domain_size())
         && was != is
         && was.min(is) > 1
     {
-        sentences.push(format!("A scale-up domain holds {is} GPUs against {was}."));
-    }
-    let sizes = listed(&totals(&SIZES, first.system, other.system));
-    sentences.extend(sizes.map(|sizes| format!("{} has {sizes}.", other.label)));
-    let [before, after] = [first, other].map(|column| SlowestWay::of(column.system, units));
-    if let (Some(before), Some(after)) = (before, after)
-        && before != after
-    {
-        sentences.push(bottleneck_change(&before, &after));
+        sentences.push(format!(
+            "Its scale-up domain holds {is} GPUs instead of {was}."
+        ));
     }
     document.text(sentences.join(" "));
 }
@@ -83,8 +84,8 @@ fn scale_up(first: Labelled, other: Labelled, units: Units) -> Option<String> {
         return None;
     }
     Some(format!(
-        "All scale-up links of a GPU give {} against {} one-way, and the slowest pair gets {} \
-         against {}.",
+        "A GPU's scale-up links together give {} instead of {} one-way, and the slowest pair gets \
+         {} instead of {}.",
         units.number(totals.1),
         units.rate(totals.0),
         units.number(pairs.1),
@@ -113,19 +114,19 @@ fn totals(subjects: &[(MetricId, &str)], first: &Overview, other: &Overview) -> 
 }
 
 fn verdict(first: Labelled, other: Labelled, comparison: &Comparison) -> String {
-    let (name, first_name) = (other.label, first.label);
+    let (name, first_name) = (other.name, first.name);
     let bandwidths = MainBandwidths::compare(first.system, other.system);
     let price = match listed(&totals(&COSTS, first.system, other.system)) {
         Some(costs) => format!(", at {costs}"),
         None => String::new(),
     };
-    if let Some(ratios) = listed(&bandwidths.sure) {
-        return format!("Per GPU, {name} has {ratios} bandwidth of {first_name}{price}.");
+    if let Some(more_or_less) = more_or_less(&bandwidths.sure, first_name) {
+        return format!("{name} has {more_or_less}{price}.");
     }
     if comparison.is_undecided {
         return format!(
-            "{name} has the devices and links of {first_name}{price}, \
-             but it is not known whether they are joined alike."
+            "{name} has the devices and links of {first_name}{price}, but it is not known whether \
+             they are wired the same way."
         );
     }
     if comparison.changes.is_empty() && comparison.not_compared.is_empty() {
@@ -141,18 +142,18 @@ fn verdict(first: Labelled, other: Labelled, comparison: &Comparison) -> String 
     if bandwidths.all_are_sure {
         return format!("{differs}, but not in its main bandwidths per GPU{price}.");
     }
-    match listed(&bandwidths.assumed) {
-        Some(ratios) => format!(
-            "{differs}{price}. If what is assumed holds, it has {ratios} bandwidth per GPU."
-        ),
+    match more_or_less(&bandwidths.assumed, first_name) {
+        Some(more_or_less) => {
+            format!("{differs}{price}. If the assumed values are right, it has {more_or_less}.")
+        }
         None => format!("{differs}{price}. Not all main bandwidths can be compared."),
     }
 }
 
-/// Those that changed, each like `2× the network`.
+/// Those that changed.
 struct MainBandwidths {
-    sure: Vec<String>,
-    assumed: Vec<String>,
+    sure: Vec<Changed>,
+    assumed: Vec<Changed>,
     /// Each is shown by both systems, or applies to neither.
     all_are_sure: bool,
 }
@@ -162,7 +163,7 @@ impl MainBandwidths {
         let (mut sure, mut assumed) = (Vec::new(), Vec::new());
         let mut all_are_sure = true;
         for id in Yardstick::AnyJob.deciding() {
-            let changed = ratio_in_words(id, first, other).map(|ratio| (ratio, effect::name(id)));
+            let changed = Changed::of(id, first, other);
             match (first.metrics.get(id), other.metrics.get(id)) {
                 (None, None) => {}
                 (Some(was), Some(is)) if !was.certainty.assumed && !is.certainty.assumed => {
@@ -175,44 +176,60 @@ impl MainBandwidths {
             }
         }
         Self {
-            sure: phrases(sure),
-            assumed: phrases(assumed),
+            sure,
+            assumed,
             all_are_sure,
         }
     }
 }
 
-/// Bandwidths with one ratio share a phrase: `2× the scale-up and all-to-all`.
-fn phrases(changed: Vec<(String, &str)>) -> Vec<String> {
-    let mut phrases = Vec::new();
-    for alike in group_by(changed, |(ratio, _)| ratio.clone()) {
-        let names: Vec<String> = alike.iter().map(|(_, name)| name.to_string()).collect();
-        phrases.extend(listed(&names).map(|names| format!("{} the {names}", alike[0].0)));
-    }
-    phrases
+/// One bandwidth that differs.
+struct Changed {
+    name: &'static str,
+    is_higher: bool,
+    ratio: String,
 }
 
-/// `None` where it did not change. A ratio of bounds is no more than a guide.
-fn ratio_in_words(id: MetricId, first: &Overview, other: &Overview) -> Option<String> {
-    let ratio = headline_ratio(id, first, other).filter(is_a_change)?;
-    // A system without a fabric gets a sentence of its own.
-    if id == MetricId::ScaleUp && ratio == 0.0 {
-        return None;
+impl Changed {
+    /// `None` where it did not change. A ratio of bounds is no more than a guide.
+    fn of(id: MetricId, first: &Overview, other: &Overview) -> Option<Self> {
+        let ratio = headline_ratio(id, first, other).filter(is_a_change)?;
+        // A system without a fabric gets a sentence of its own.
+        if id == MetricId::ScaleUp && ratio == 0.0 {
+            return None;
+        }
+        let (was, is) = (first.metrics.get(id)?, other.metrics.get(id)?);
+        let in_words = if ratio == 0.0 {
+            "none".to_owned()
+        } else if was.certainty.and(is.certainty).is_searched_in_full() {
+            times(ratio)
+        } else {
+            format!("about {}", times(ratio))
+        };
+        Some(Self {
+            name: effect::name(id),
+            is_higher: ratio > 1.0,
+            ratio: in_words,
+        })
     }
-    if ratio == 0.0 {
-        return Some("none of".to_owned());
+}
+
+/// `more bandwidth per GPU than X for network (2×), and less for scale-up (0.5×)`.
+fn more_or_less(changed: &[Changed], first: &str) -> Option<String> {
+    let [higher, lower] = [true, false].map(|is_higher| {
+        let alike = changed.iter().filter(|it| it.is_higher == is_higher);
+        listed(&Vec::from_iter(
+            alike.map(|it| format!("{} ({})", it.name, it.ratio)),
+        ))
+    });
+    let than = format!("bandwidth per GPU than {first}");
+    match (higher, lower) {
+        (Some(higher), Some(lower)) => {
+            Some(format!("more {than} for {higher}, and less for {lower}"))
+        }
+        (Some(higher), None) => Some(format!("more {than} for {higher}")),
+        (None, lower) => lower.map(|lower| format!("less {than} for {lower}")),
     }
-    let ratio = times(ratio);
-    let certainty = first
-        .metrics
-        .get(id)?
-        .certainty
-        .and(other.metrics.get(id)?.certainty);
-    Some(if certainty.is_searched_in_full() {
-        ratio
-    } else {
-        format!("about {ratio}")
-    })
 }
 
 /// `a, b and c`.
@@ -248,20 +265,18 @@ impl SlowestWay {
     }
 }
 
-fn bottleneck_change(before: &SlowestWay, after: &SlowestWay) -> String {
+fn bottleneck_change(first: &str, before: &SlowestWay, after: &SlowestWay) -> String {
     let SlowestWay {
         place,
         rate,
         hardware,
     } = after;
+    let own = format!("Its bottleneck is {place}, at {rate} one-way ({hardware})");
     if before.place == after.place {
-        return format!(
-            "The bottleneck stays {place}: {} one-way, then {rate} ({hardware}).",
-            before.rate
-        );
+        return format!("{own}, where {first} gets {}.", before.rate);
     }
     format!(
-        "The bottleneck moves from {} at {} one-way ({}) to {place} at {rate} ({hardware}).",
+        "{own}; that of {first} is {}, at {} ({}).",
         before.place, before.rate, before.hardware
     )
 }

@@ -6,26 +6,49 @@ mod figures;
 pub mod hardware;
 mod headline;
 
-use super::Units;
 use super::document::{Column, Document, Table};
+use super::{Extent, Units, extent};
 use crate::analysis::question::diff::{Comparison, Diff};
 use crate::analysis::question::overview::Overview;
 use crate::units::names;
 
 /// How many systems of one group are named.
 const MOST_MEMBERS: usize = 8;
+/// So many rows fit on a screen below the main figures. With more, only the hardware's are shown.
+const MOST_DETAILS: usize = 16;
+const MOST_HARDWARE_ROWS: usize = 10;
+
+/// What the report calls the systems.
+#[derive(Clone, Copy)]
+pub struct Names<'a> {
+    /// As the user named them.
+    pub labels: &'a [String],
+    /// They are one system, before and after edits.
+    pub is_an_edit: bool,
+}
+
+impl<'a> Names<'a> {
+    fn in_a_sentence(self, index: usize) -> &'a str {
+        match (self.is_an_edit, index) {
+            (true, 0) => "the original",
+            (true, _) => "The edited system",
+            (false, _) => &self.labels[index],
+        }
+    }
+}
 
 /// A system under the name that the user gave it.
 #[derive(Clone, Copy)]
 struct Labelled<'a> {
     label: &'a str,
+    /// For the first system the object of a sentence, and for the others its subject.
+    name: &'a str,
     system: &'a Overview,
 }
 
-/// `labels` name the systems as the user did.
-pub fn document(diff: &Diff, labels: &[String], units: Units) -> Document {
+pub fn document(diff: &Diff, names: Names, extent: Extent, units: Units) -> Document {
     let mut document = Document::default();
-    super::job::effect::add_comparison(&mut document, &diff.jobs, labels);
+    super::job::effect::add_comparison(&mut document, &diff.jobs, names.labels);
     if let Some(check) = &diff.check {
         document
             .blocks
@@ -33,15 +56,17 @@ pub fn document(diff: &Diff, labels: &[String], units: Units) -> Document {
     }
     document
         .blocks
-        .extend(differences(diff, labels, units).blocks);
+        .extend(differences(diff, names, extent, units).blocks);
     document
 }
 
 /// Without what a spec adds.
-pub fn differences(diff: &Diff, labels: &[String], units: Units) -> Document {
+pub fn differences(diff: &Diff, names: Names, extent: Extent, units: Units) -> Document {
+    let labels = names.labels;
     let mut document = Document::default();
     let column = |index: usize| Labelled {
         label: &labels[index],
+        name: names.in_a_sentence(index),
         system: &diff.systems[index],
     };
     let mut pairs: Vec<(Labelled, Labelled, &Comparison)> = Vec::new();
@@ -64,11 +89,23 @@ pub fn differences(diff: &Diff, labels: &[String], units: Units) -> Document {
         headline::add(&mut document, before, after, comparison, units);
         columns.push(after);
     }
-    figures::add(&mut document, &columns, units);
+    let changes: usize = pairs.iter().map(|(.., it)| it.changes.len()).sum();
+    let most_other_figures = match extent {
+        Extent::OneScreen => MOST_DETAILS.saturating_sub(changes),
+        Extent::All => usize::MAX,
+    };
+    let mut left_out = figures::add(&mut document, &columns, most_other_figures, units);
+    let most_changes = MOST_HARDWARE_ROWS.div_ceil(pairs.len());
     for (before, after, comparison) in pairs {
-        hardware::add(&mut document, before.label, after.label, comparison);
-        cables::add(&mut document, before.label, after.label, &comparison.cables);
+        let changes = hardware::gravest_first(&comparison.changes);
+        let (shown, lesser) = extent.split(&changes, most_changes);
+        left_out += lesser.len();
+        document.table(hardware::table(before.label, after.label, shown));
+        hardware::add_remarks(&mut document, after.label, comparison);
+        let cables = &comparison.cables;
+        cables::add(&mut document, before.label, after.label, cables, extent);
     }
+    document.aside(extent::more(left_out, "difference"));
     document
 }
 
@@ -85,14 +122,14 @@ fn add_groups(document: &mut Document, diff: &Diff, labels: &[String]) {
         document.lead(format!("All {systems} systems have the same hardware."));
     } else if kinds == 1 {
         document.lead(format!(
-            "Every two of the {systems} systems match in everything that both show."
+            "The {systems} systems match each other in everything that their inputs show."
         ));
     } else {
         let is_undecided = diff.odd_ones.iter().any(|odd| odd.comparison.is_undecided);
         let at_most = if is_undecided { "at most " } else { "" };
         document.lead(format!(
-            "{systems} systems are of {at_most}{kinds} kinds. \
-             The commonest has {}, and the others are set against it.",
+            "{systems} systems are of {at_most}{kinds} kinds. The largest group has {}, and the \
+             others are compared with it.",
             diff.groups[0].len()
         ));
     }
@@ -107,7 +144,7 @@ fn add_groups(document: &mut Document, diff: &Diff, labels: &[String]) {
     document.table(table);
     hardware::add_unshown(
         document,
-        "Not compared among those alike",
+        "Not compared within a group",
         &diff.unshown_in_groups,
     );
 }

@@ -9,8 +9,8 @@ pub use work_list::csv;
 
 use itertools::Itertools;
 
-use super::document::{Block, Document, Table};
-use super::{Units, findings, network_map, page};
+use super::document::{Document, Table};
+use super::{Extent, Units, findings, network_map, page};
 use crate::analysis::question::fabric::Survey;
 use crate::analysis::question::network_map::of_dump;
 use crate::analysis::rules::fabric::{Fault, Socket};
@@ -21,13 +21,12 @@ use crate::units::number::counted;
 /// So many findings fill a screen.
 const MOST_FINDINGS: usize = 5;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
-    OneScreen,
-    All,
+pub fn document(survey: &Survey, extent: Extent, units: Units) -> Document {
+    report(survey, "listed below", extent, units)
 }
 
-pub fn document(survey: &Survey, extent: Extent, units: Units) -> Document {
+/// `where_shown` ends the sentence that counts the cables to fix.
+fn report(survey: &Survey, where_shown: &str, extent: Extent, units: Units) -> Document {
     let mut document = Document::default();
     let fabric = survey.fabric;
     document.title(format!("{} ({})", fabric.source.name, fabric.format));
@@ -35,6 +34,13 @@ pub fn document(survey: &Survey, extent: Extent, units: Units) -> Document {
         document.lead(doubt);
     }
     document.lead(outline::headline(survey));
+    let cables: usize = survey.faults.iter().map(|fault| fault.tasks.len()).sum();
+    if cables > 0 {
+        document.lead(format!(
+            "{} to fix, as {where_shown}.",
+            counted(cables, "cable")
+        ));
+    }
     document.text(outline::counts(survey));
     document.table(outline::tiers(survey));
     document.text(notes::plan(survey));
@@ -50,19 +56,12 @@ pub fn document(survey: &Survey, extent: Extent, units: Units) -> Document {
 
 /// The report with a map, on which every finding is marked.
 pub fn page(survey: &Survey, extent: Extent, units: Units) -> String {
-    let mut document = document(survey, extent, units);
-    let cables: usize = survey.faults.iter().map(|fault| fault.tasks.len()).sum();
-    if cables > 0 {
-        let work = format!(
-            "{} to fix, as marked on the map and listed below it.",
-            counted(cables, "cable")
-        );
-        let opening = document
-            .blocks
-            .iter()
-            .take_while(|it| matches!(it, Block::Title(_) | Block::Lead(_)));
-        document.blocks.insert(opening.count(), Block::Lead(work));
-    }
+    let mut document = report(
+        survey,
+        "marked on the map and listed below it",
+        extent,
+        units,
+    );
     document.illustrate_answer(network_map::illustration(&of_dump(survey), &[], units));
     page::render(&document)
 }
@@ -76,14 +75,13 @@ fn add_faults(document: &mut Document, survey: &Survey, extent: Extent, units: U
             } else {
                 ""
             };
-            document.text(format!("No cable is out of line with its peers{part}."));
+            document.text(format!("No cable differs from its peers{part}."));
         }
         return;
     }
     let (own, repeats): (Vec<_>, Vec<_>) =
         survey.faults.iter().partition(|it| !it.tasks.is_empty());
-    let cables = own.iter().map(|fault| fault.tasks.len()).sum();
-    document.heading(format!("{} to fix, worst first", counted(cables, "cable")));
+    document.heading("What to fix, worst first");
     let (shown, left_out) = match extent {
         Extent::OneScreen => worst_of_each_rule(own),
         Extent::All => (own, Vec::new()),
@@ -110,7 +108,7 @@ fn add_faults(document: &mut Document, survey: &Survey, extent: Extent, units: U
     }
     let has_hosts = survey.faults.iter().any(|fault| !fault.hosts.is_empty());
     let hosts = if has_hosts {
-        ", and --format hosts the hosts to drain"
+        ", and --format hosts lists the hosts to drain"
     } else {
         ""
     };

@@ -36,7 +36,7 @@ fn doubt(fabric: &Fabric, flaw: &Flaw) -> String {
             first.line()
         ),
         Flaw::Circular { switches } => format!(
-            "The file is circular, so it is no tree: each of {} is below itself.",
+            "The file is circular, so it is not a tree: each of {} is below itself.",
             names::abridged(&names::ranges(switches), MOST_NAMES)
         ),
     }
@@ -56,13 +56,13 @@ pub fn plan(survey: &Survey) -> String {
     }
     if plan.speed_unconfirmed > 0 {
         parts.push(format!(
-            "Speed not compared, as the plan's is not understood or the dump shows none: {}.",
+            "Speed not compared (not understood in the plan, or missing from the dump): {}.",
             plan.speed_unconfirmed
         ));
     }
     if plan.unconfirmed > 0 {
         parts.push(format!(
-            "Not shown well enough to tell: {}.",
+            "Cannot be confirmed from the dump: {}.",
             plan.unconfirmed
         ));
     }
@@ -85,8 +85,8 @@ pub fn unchecked(survey: &Survey) -> Vec<String> {
     let remnants = survey.remnants();
     if !remnants.is_empty() {
         notes.push(format!(
-            "Not checked for gaps: {}, named like the hosts with {} cables, but with half as many \
-             or fewer. Run `ibstat` on any that should have them all.",
+            "Not checked for missing adapters: {}. They are named like the hosts with {} cables, \
+             but have half as many or fewer. Run `ibstat` on any that should have them all.",
             names::summary(&remnants),
             survey.shape.main_size
         ));
@@ -94,7 +94,8 @@ pub fn unchecked(survey: &Survey) -> Vec<String> {
     let nameless = survey.nameless_adapters();
     if nameless > 0 {
         notes.push(format!(
-            "Not checked for rails or gaps: {} whose description names no single host.",
+            "Not checked for wrong rails or missing adapters: {} whose description names no single \
+             host.",
             counted(nameless, "adapter")
         ));
     }

@@ -129,8 +129,8 @@ pub fn counts(survey: &Survey) -> String {
 
 pub fn tiers(survey: &Survey) -> Table {
     let mut columns = vec![Column::text("Tier")];
-    columns.extend(["Switches", "Down", "Up", "Worst down:up"].map(Column::numeric));
-    columns.push(Column::text("Cables down"));
+    columns.extend(["Switches", "Downlinks", "Uplinks", "Worst down:up"].map(Column::numeric));
+    columns.push(Column::text("Downlink rates"));
     let mut table = Table::of(columns);
     for (tier, number) in survey.tiers.iter().zip(LEAF..).take(MOST_TIERS) {
         let name = if number == LEAF { " (leaves)" } else { "" };

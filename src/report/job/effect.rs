@@ -10,7 +10,7 @@ use crate::report::units::marked;
 use crate::units::number::significant;
 
 pub const LEGEND: &str =
-    "Jobs are in expected tokens/s, each in its best layout for what it then has.";
+    "Jobs are in expected tokens/s, with the best layout before and after each change.";
 
 /// `560 → 410 (−27%)`.
 pub fn span(effect: &JobEffect) -> String {
@@ -85,7 +85,7 @@ fn ranking(row: &JobRow, labels: &[String]) -> String {
         [] => format!("{job}: no system is known to do it."),
         [(only, _)] => format!("{job}: only {only} is known to do it."),
         [(first, most), .., (last, least)] => match (100.0 * (1.0 - least / most)).round() {
-            0.0 => format!("{job}: as fast on each."),
+            0.0 => format!("{job}: equally fast on all systems."),
             slower => format!("{job}: fastest on {first}, and {slower}% slower on {last}."),
         },
     }

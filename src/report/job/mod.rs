@@ -57,7 +57,7 @@ pub fn document(comparison: &Comparison) -> Document {
             significant(slowdown, 3)
         ),
         None => {
-            "These are for well-tuned, current software; older stacks run up to twice as slowly."
+            "Figures are for well-tuned, current software; older stacks can take twice as long."
                 .to_owned()
         }
     });
@@ -90,9 +90,9 @@ pub fn obstacle(entry: &Entry) -> Option<String> {
     let is_too_slow = || {
         let text = match entry.answer.obstacle()? {
             Obstacle::Queue => {
-                "It misses its limits on latency, and has no room for all its requests."
+                "It misses its latency limits, and has no room for all its requests."
             }
-            _ => "No layout keeps to the limits on latency; this one comes nearest.",
+            _ => "No layout meets the latency limits; this one comes closest.",
         };
         Some(text.to_owned())
     };
@@ -155,13 +155,14 @@ fn ranking(entries: &[Entry]) -> String {
     let lead = speed / of_second.tokens.expected.per_second;
     let mut text = if lead < CLEAR_LEAD {
         format!(
-            "{name} and {} are about as fast, at {} tokens/s.",
+            "{name} and {} are about equally fast: {} and {} tokens/s.",
             second.system,
-            roughly(speed)
+            roughly(speed),
+            roughly(of_second.tokens.expected.per_second)
         )
     } else {
         format!(
-            "{name} is fastest, at about {} tokens/s: {} times {}.",
+            "{name} is fastest, at about {} tokens/s: {} times as fast as {}.",
             roughly(speed),
             roughly(lead),
             second.system
@@ -205,14 +206,14 @@ fn table(comparison: &Comparison) -> Table {
     let time = |forecast: &Forecast, quantity| forecast.time(quantity).map(duration);
     row("layout", &|_, it| Some(words::layout(&it.figures)));
     row("", &|_, it| words::schedule(&it.figures));
-    row("GiB of a GPU", &|_, it| Some(memory(it)));
+    row("GiB per GPU", &|_, it| Some(memory(it)));
     row("tokens/s", &|_, it| Some(speed(it)));
-    row("for each GPU", &|_, it| {
+    row("tokens/s per GPU", &|_, it| {
         it.rate(Quantity::TokensPerGpu)
             .filter(|_| it.gpus > 1)
             .map(words::tokens)
     });
-    row("a step", &|_, it| time(it, Quantity::StepTime));
+    row("step time", &|_, it| time(it, Quantity::StepTime));
     row("share of the peak (MFU)", &|_, it| match &it.figures {
         Figures::Train(figures) => Some(percent(figures.mfu.expected)),
         Figures::Serve(_) => None,
@@ -222,15 +223,19 @@ fn table(comparison: &Comparison) -> Table {
         Figures::Train(_) => None,
     });
     row("first token (TTFT)", &|_, it| time(it, Quantity::Ttft));
-    row("each next one (TPOT)", &|_, it| time(it, Quantity::Tpot));
-    row("all tokens", &|entry, _| entry.duration.map(duration));
-    row("cost of an hour", &|entry, _| {
+    row("each further token (TPOT)", &|_, it| {
+        time(it, Quantity::Tpot)
+    });
+    row("time for all tokens", &|entry, _| {
+        entry.duration.map(duration)
+    });
+    row("cost per hour", &|entry, _| {
         entry.hourly.map(|cost| significant(cost.amount, 3))
     });
-    row("cost of a million", &|entry, _| {
+    row("cost per million tokens", &|entry, _| {
         entry.cost.map(|cost| with_range(cost.map(|it| it.amount)))
     });
-    row("cost of all", &|entry, _| {
+    row("total cost", &|entry, _| {
         entry.total_cost.map(|cost| roughly(cost.expected.amount))
     });
     for &cause in Cause::ALL {

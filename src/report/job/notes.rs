@@ -9,12 +9,12 @@ pub fn of_the_model(workload: &Workload) -> Vec<String> {
     let (model, mut notes) = (workload.model(), Vec::new());
     if let Some(longest) = model.longest_context.filter(|&it| it < workload.context()) {
         notes.push(format!(
-            "The model takes {longest} tokens at most, unless its positions are scaled."
+            "The model takes {longest} tokens at most, unless its position encoding is scaled."
         ));
     }
     if let Some(tp) = workload.split().tp.filter(|&tp| !model.splits_evenly(tp)) {
         notes.push(format!(
-            "tp {tp} does not suit its heads of keys, so vLLM and Megatron-LM refuse it."
+            "tp {tp} does not suit the model's KV heads, so vLLM and Megatron-LM refuse it."
         ));
     }
     match workload {
@@ -55,7 +55,7 @@ pub fn of_the_forecast(workload: &Workload, forecast: &Forecast) -> Vec<String> 
     }
     if let Some(precision) = forecast.emulated {
         notes.push(format!(
-            "These GPUs lack {precision}, so it saves memory and is computed in bf16."
+            "These GPUs lack {precision}: it saves memory, but they compute in bf16."
         ));
     }
     match (workload, &forecast.figures) {
@@ -68,7 +68,7 @@ pub fn of_the_forecast(workload: &Workload, forecast: &Forecast) -> Vec<String> 
             ));
         }
         (_, Figures::Serve(figures)) if figures.waiting > 0 => notes.push(format!(
-            "The cache holds {}. The other {} wait, which the time to the first token leaves out.",
+            "The KV cache holds {}. The other {} wait in a queue, which TTFT does not include.",
             counted(figures.concurrency as usize, "request"),
             figures.waiting
         )),

@@ -138,10 +138,10 @@ pub fn schedule(figures: &Figures) -> Option<String> {
 
 pub fn cause(cause: Cause) -> String {
     match cause {
-        Cause::Compute => "arithmetic".to_owned(),
+        Cause::Compute => "compute".to_owned(),
         Cause::Memory => "GPU memory".to_owned(),
         Cause::Overhead => "launches and small kernels".to_owned(),
-        Cause::Bubble => "idle stages".to_owned(),
+        Cause::Bubble => "pipeline bubbles".to_owned(),
         traffic => format!("{}-parallel traffic", parallelism(traffic)),
     }
 }
@@ -169,11 +169,11 @@ pub fn limit(forecast: &Forecast) -> String {
     }
     let gain = speedup(limit.gain);
     if !limit.matters() {
-        return format!("No link limits it. With {link} free, it would run {gain}.");
+        return format!("No link limits it. With no wait for {link}, it would run {gain}.");
     }
     format!(
-        "It waits {} of the time for {traffic}, which is limited by {link}. If that link were \
-         free, it would run {gain}{}.",
+        "It waits {} of the time for {traffic}, which is limited by {link}. Without that wait, it \
+         would run {gain}{}.",
         percent(limit.share),
         of_latency(limit)
     )
@@ -212,11 +212,12 @@ pub fn misfit(fit: &Fit) -> Option<String> {
         "It does not fit"
     };
     let remedies = fit.remedies.iter().map(|remedy| match remedy {
-        Remedy::OtherLayout => "in another layout: leave out the flags that fix it".to_owned(),
+        Remedy::OtherLayout => "in another layout: leave out the layout flags".to_owned(),
         Remedy::Gpus(gpus) => format!("on {} such GPUs", grouped((*gpus).into())),
         Remedy::Precision(precision) => format!("with --precision {precision}"),
     });
-    let mut text = format!("{verdict}: it needs about {needed} GiB on a GPU of {capacity}.");
+    let mut text =
+        format!("{verdict}: it needs about {needed} GiB per GPU, and a GPU has {capacity}.");
     if !fit.remedies.is_empty() {
         text += &format!(" It would fit {}.", remedies.format(", or "));
     }
@@ -230,7 +231,8 @@ pub fn why_none(answer: &Answer) -> Option<String> {
         Answer::Unknown(missing) => {
             let (gpu, key) = (&missing.gpu, missing.key.name());
             Some(format!(
-                "Unknown: {gpu} does not give `{key}`. Name its part, or add --set 'gpu*.{key}=…'."
+                "Unknown: no `{key}` is given for {gpu}. Name its part, or add --set \
+                 'gpu*.{key}=…'."
             ))
         }
         Answer::TooFewGpus { needed, usable } if *needed > u64::from(*usable) => Some(format!(
@@ -238,8 +240,8 @@ pub fn why_none(answer: &Answer) -> Option<String> {
             counted(*needed as usize, "GPU")
         )),
         Answer::TooFewGpus { usable, .. } => Some(format!(
-            "The layout cannot be placed on these {usable} GPUs: tp and ep must divide one another, \
-             and no group that fits in a node or an NVLink domain is split between two."
+            "The layout cannot be placed on these {usable} GPUs: one of tp and ep must divide the \
+             other, and a group that fits in one node or NVLink domain may not be split across two."
         )),
     }
 }

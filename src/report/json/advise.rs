@@ -23,7 +23,7 @@ pub struct Advice {
     no_gain: Vec<Trial>,
     /// The title of the step to take. Null where none is sound.
     best: Option<String>,
-    /// Of each `cost`.
+    /// Of each `extra_price`.
     currency: Option<String>,
 }
 
@@ -55,7 +55,7 @@ struct Trial {
     /// Null where no bandwidth falls.
     worst_loss: Option<Effect>,
     /// What the changed system costs more. Null unless every part that comes or goes has a price.
-    cost: Option<f64>,
+    extra_price: Option<f64>,
     /// The first effect's gain in percent, for each 1000 of the cost.
     percent_per_1000: Option<Number>,
 }
@@ -120,7 +120,7 @@ impl Trial {
             obstacle: trial.obstacle.as_ref().map(Finding::from),
             verdict: trial.verdict(yardstick).name(),
             worst_loss: trial.worst_loss().map(Effect::from),
-            cost: trial.cost.map(|cost| cost.amount),
+            extra_price: trial.cost.map(|cost| cost.amount),
             percent_per_1000: trial.percent_per_thousand().map(Number::from),
         }
     }

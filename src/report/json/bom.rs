@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::bound::Bound;
-use crate::analysis::question::bom::{self, Racks, Share};
+use crate::analysis::question::bom::{self, Share};
 use crate::model::Named;
 use crate::report::bom::{purpose, racks, reasons};
 
@@ -26,7 +26,7 @@ pub struct Bill {
     /// The sum of the powers that are known.
     known_power: f64,
     /// The parts whose power is unknown.
-    unknown_power: Vec<String>,
+    parts_without_power: Vec<String>,
     /// `lower` where something has no height, so that `counts.racks` goes by power alone.
     racks_bound: Option<Bound>,
     /// How the racks are filled, or why they are not counted.
@@ -34,7 +34,7 @@ pub struct Bill {
     /// Null unless a reference architecture builds more than the least.
     reference: Option<Reference>,
     /// Compute ports of a cluster that lead to no switch, so that no network is listed for them.
-    loose_ports: usize,
+    uncabled_ports: usize,
 }
 
 /// One line of the bill.
@@ -92,10 +92,6 @@ struct Reference {
 impl From<&bom::Bill> for Bill {
     fn from(bill: &bom::Bill) -> Self {
         let counts = bill.counts;
-        let goes_by_power_alone = matches!(
-            &bill.racks,
-            Racks::Filled { without_height, .. } if !without_height.is_empty()
-        );
         Self {
             name: bill.name.clone(),
             items: bill.items.iter().map(Item::from).collect(),
@@ -117,11 +113,11 @@ impl From<&bom::Bill> for Bill {
             unpriced: bill.price.lacking.clone(),
             power: bill.power.whole().map(|power| power.watts),
             known_power: bill.power.known.watts,
-            unknown_power: bill.power.lacking.clone(),
-            racks_bound: goes_by_power_alone.then_some(Bound::Lower),
+            parts_without_power: bill.power.lacking.clone(),
+            racks_bound: bill.racks.is_a_lower_bound().then_some(Bound::Lower),
             racks_message: racks(bill),
             reference: bill.reference.as_ref().map(Reference::from),
-            loose_ports: bill.loose_ports,
+            uncabled_ports: bill.loose_ports,
         }
     }
 }

@@ -18,7 +18,7 @@ pub struct Fabric {
     /// The dump seems to lack a part. All figures are then those of the rest.
     truncated: bool,
     /// In words, how it is truncated, damaged or circular.
-    warnings: Vec<String>,
+    dump_problems: Vec<String>,
     /// Chips: a director is many.
     switches: usize,
     /// Those with a cable, without aggregation nodes. In a topology.conf, one for each host.
@@ -48,9 +48,9 @@ pub struct Fabric {
     /// One for each cable to work on.
     tasks: Vec<Task>,
     /// The hosts with a fault in their own cables, as Slurm takes them.
-    host_list: String,
+    faulty_host_list: String,
     /// Those that are named like most hosts, but have half of their cables or fewer.
-    small_hosts: Vec<String>,
+    unchecked_hosts: Vec<String>,
 }
 
 /// The switches at one distance from the hosts.
@@ -59,9 +59,9 @@ struct Tier {
     /// How many.
     switches: usize,
     /// The fewest and the most cables that lead down from one.
-    down: [usize; 2],
+    downlinks: [usize; 2],
     /// And up.
-    up: [usize; 2],
+    uplinks: [usize; 2],
     /// The largest down ÷ up, by data rate.
     oversubscription: Option<f64>,
 }
@@ -123,7 +123,7 @@ impl From<&Survey<'_>> for Fabric {
         Self {
             format: fabric.format.name(),
             truncated: fabric.seems_truncated(),
-            warnings: doubts(fabric),
+            dump_problems: doubts(fabric),
             switches: fabric.switches.len(),
             adapters: fabric.adapter_count(),
             nameless_adapters: survey.nameless_adapters(),
@@ -142,8 +142,8 @@ impl From<&Survey<'_>> for Fabric {
                 .map(|it| (&it.finding).into())
                 .collect(),
             tasks,
-            host_list: names::host_list(&survey.faulty_hosts()),
-            small_hosts: survey.remnants().into_iter().map(str::to_owned).collect(),
+            faulty_host_list: names::host_list(&survey.faulty_hosts()),
+            unchecked_hosts: survey.remnants().into_iter().map(str::to_owned).collect(),
         }
     }
 }
@@ -156,8 +156,8 @@ impl From<&fabric::Tier> for Tier {
     fn from(tier: &fabric::Tier) -> Self {
         Self {
             switches: tier.switches,
-            down: [*tier.down.start(), *tier.down.end()],
-            up: [*tier.up.start(), *tier.up.end()],
+            downlinks: [*tier.down.start(), *tier.down.end()],
+            uplinks: [*tier.up.start(), *tier.up.end()],
             oversubscription: tier.ratio.map(rounded),
         }
     }

@@ -32,7 +32,7 @@ struct Group {
     differences: Vec<String>,
     /// No difference from the first group was found, but the wiring was too hard to compare.
     undecided: bool,
-    shown_less: Vec<ShownLess>,
+    partly_shown: Vec<ShownLess>,
 }
 
 /// Hosts whose inputs show less than others of their group.
@@ -74,7 +74,7 @@ impl From<&diff::Alike> for Group {
             host_list: names::sorted_host_list(&group.hosts),
             differences: fleet::differences(group),
             undecided: group.is_undecided,
-            shown_less: shown_less.collect(),
+            partly_shown: shown_less.collect(),
         }
     }
 }

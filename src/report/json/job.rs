@@ -77,7 +77,7 @@ struct Outcome {
     concurrency: Option<u64>,
     /// Serving: whether it keeps to `--ttft` and `--tpot`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    meets_limits: Option<bool>,
+    meets_latency_limits: Option<bool>,
     /// Of a step or a request, by cause: `compute`, `memory`, `overhead`, the traffic of `tp`, `cp`, `ep`, `pp` and `dp`, and `bubble`.
     time: BTreeMap<&'static str, Number>,
     /// Where the limiting link is.
@@ -181,7 +181,7 @@ pub(super) struct JobRow {
     /// Null where it cannot be done, or is not known.
     tokens_per_s: Vec<Option<Estimate>>,
     /// Why it cannot be done.
-    obstacles: Vec<Option<&'static str>>,
+    messages: Vec<Option<&'static str>>,
 }
 
 impl From<&jobs::JobEffect> for JobEffect {
@@ -204,7 +204,7 @@ impl From<&diff::JobRow> for JobRow {
         Self {
             job: row.job.clone(),
             tokens_per_s: row.answers.iter().map(tokens).collect(),
-            obstacles: row
+            messages: row
                 .answers
                 .iter()
                 .map(|answer| Some(answer.obstacle()?.name()))
@@ -274,7 +274,7 @@ impl Outcome {
             ttft: time(Quantity::Ttft),
             tpot: time(Quantity::Tpot),
             concurrency: serving.map(|figures| figures.concurrency),
-            meets_limits: serving.map(|figures| figures.meets_limits),
+            meets_latency_limits: serving.map(|figures| figures.meets_limits),
             time: by_cause.collect(),
             bottleneck: Some(Names::of(forecast.limit.as_ref().map(|limit| &limit.link))),
             limit: Limit::of(forecast),

@@ -20,7 +20,7 @@ pub struct Peers {
     /// Those among them whose hosts are all fast with others.
     suspect_paths: Vec<Vec<String>>,
     /// Hosts that are no suspects, but lag in all their runs.
-    behind: Vec<String>,
+    lagging_hosts: Vec<String>,
     /// Hosts that ran only with suspects.
     not_cleared: Vec<String>,
     /// Each run of nccl-tests that was held against others.
@@ -73,7 +73,7 @@ impl From<&verify::Peers> for Peers {
             fault_between: peers.groups.clone(),
             unexplained: peers.unexplained.clone(),
             suspect_paths: peers.bad_paths.clone(),
-            behind: peers.behind.clone(),
+            lagging_hosts: peers.behind.clone(),
             not_cleared: peers.untested.clone(),
             runs: runs.collect(),
         }

@@ -21,7 +21,7 @@ pub struct Placement {
     ranks: Vec<Choice>,
     /// If not, only runs of neighbouring GPUs were tried.
     all_sets_tried: bool,
-    /// `lower` where a set that was not tried may beat the best, and else null.
+    /// `metric` where a set that was not tried may beat the best, and else null.
     bound: Option<Bound>,
     /// GPUs outside the best set that are weaker than any in it.
     avoided: Vec<Avoided>,
@@ -40,7 +40,7 @@ pub struct Placement {
 #[derive(Serialize, JsonSchema)]
 struct Avoided {
     /// `gpu_memory_bandwidth`, `gpu_memory`, `gpu_to_network` or `host_to_gpu`.
-    lower: &'static str,
+    metric: &'static str,
     gpus: Vec<String>,
 }
 
@@ -95,7 +95,7 @@ impl From<&place::Placement> for Placement {
 impl From<&place::Avoided> for Avoided {
     fn from(avoided: &place::Avoided) -> Self {
         Self {
-            lower: avoided.aspect.name(),
+            metric: avoided.aspect.name(),
             gpus: avoided.gpus.iter().map(|gpu| gpu.id().to_owned()).collect(),
         }
     }

@@ -53,7 +53,7 @@ struct Design {
     /// The requirements that one copy fewer would miss.
     sized_by: Vec<String>,
     /// The requirements and findings that it fails on, in words.
-    misses: Vec<String>,
+    failures: Vec<String>,
     /// In words.
     gives_up: Vec<String>,
     metrics: Metrics,
@@ -107,7 +107,7 @@ impl From<&size::Design> for Design {
                 switches: built.tiers.iter().map(|tier| tier.switches).sum(),
             }),
             sized_by: design.sized_by.iter().map(line).collect(),
-            misses: misses(design, Units::Bytes),
+            failures: misses(design, Units::Bytes),
             gives_up: gives_up(design, Units::Bytes),
             metrics: Metrics::from(&design.metrics),
         }

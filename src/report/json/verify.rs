@@ -27,7 +27,7 @@ pub struct Verification {
     /// What the log itself shows, the gravest first.
     findings: Vec<LogFinding>,
     /// NCCL's own warnings, the first of each kind.
-    warnings: Vec<Line>,
+    nccl_warnings: Vec<Line>,
     /// In a log without figures, the lines of settings that can leave hardware idle and that no finding names.
     limiting_settings: Vec<Line>,
     /// Tests that the log mentions, and that gave no figure to judge.
@@ -209,7 +209,7 @@ impl From<&verify::Verification> for Verification {
                 .iter()
                 .map(|finding| LogFinding::of(finding, vendor))
                 .collect(),
-            warnings: verification.warnings.iter().map(Line::from).collect(),
+            nccl_warnings: verification.warnings.iter().map(Line::from).collect(),
             limiting_settings: verification
                 .settings
                 .iter()

@@ -11,34 +11,46 @@ use super::certainty::{footnotes, qualified};
 use super::check::{caveats, requirement, sentence};
 use super::document::{Cell, Column, Document, Item, Table, Tone};
 use super::units::money;
-use super::{Units, effect};
+use super::{Extent, Units, effect, extent};
 use crate::analysis::figures::metrics::{Metric, MetricId};
 use crate::analysis::question::check::{Outcome, Status};
 use crate::analysis::rules::Level;
 use crate::analysis::what_if::size::{Design, Loss, NicChange, Sizing};
 use crate::units::number::{counted, plain};
 
-/// So many designs are explained below the table.
-const MOST_EXPLAINED: usize = 6;
+const MOST_ROWS: usize = 10;
+/// So many designs are explained below the table, on a screen and on a page.
+const MOST_EXPLAINED: usize = 3;
+const MOST_ON_A_PAGE: usize = 6;
 
-pub fn document(sizing: &Sizing, units: Units) -> Document {
+pub fn document(sizing: &Sizing, extent: Extent, units: Units) -> Document {
     let mut document = Document::default();
-    add_answer(&mut document, sizing);
-    add_reasons(&mut document, sizing, units);
+    add_answer(&mut document, sizing, extent);
+    // A long table leaves room for the winner alone.
+    let has_room = sizing.designs.len() <= MOST_EXPLAINED;
+    let most = if has_room { MOST_EXPLAINED } else { 1 };
+    let (explained, others) = extent.split(&sizing.designs, most);
+    add_reasons(&mut document, sizing, explained, units);
+    if !others.is_empty() {
+        let designs = sizing.designs.len();
+        document.aside(format!("--all explains all {designs} designs."));
+    }
     document
 }
 
+/// Those that a page draws and explains.
 pub fn explained(sizing: &Sizing) -> &[Design] {
-    &sizing.designs[..sizing.designs.len().min(MOST_EXPLAINED)]
+    &sizing.designs[..sizing.designs.len().min(MOST_ON_A_PAGE)]
 }
 
-pub fn add_answer(document: &mut Document, sizing: &Sizing) {
+pub fn add_answer(document: &mut Document, sizing: &Sizing, extent: Extent) {
+    let (shown, left_out) = extent.split(&sizing.designs, MOST_ROWS);
     document.lead(verdict(sizing));
-    document.table(table(sizing));
+    document.table(table(shown));
+    document.aside(extent::more(left_out.len(), "candidate"));
 }
 
-pub fn add_reasons(document: &mut Document, sizing: &Sizing, units: Units) {
-    let explained = explained(sizing);
+pub fn add_reasons(document: &mut Document, sizing: &Sizing, explained: &[Design], units: Units) {
     for design in explained {
         document.heading(title(design));
         document.items(reasons(design, units));
@@ -94,7 +106,7 @@ fn why_no_network(design: &Design) -> Option<String> {
     (!switches.is_empty()).then(|| format!("the NICs cannot join {switches}, which is for another kind of network, so no cluster was tried"))
 }
 
-fn table(sizing: &Sizing) -> Table {
+fn table(designs: &[Design]) -> Table {
     let mut table = Table::of([
         Column::text(""),
         Column::text("Candidate"),
@@ -102,15 +114,15 @@ fn table(sizing: &Sizing) -> Table {
         Column::numeric("GPUs"),
         Column::text("switches"),
         Column::numeric("price"),
-        Column::numeric("at the wall"),
+        Column::numeric("wall power"),
     ]);
-    for design in &sizing.designs {
+    for design in designs {
         let power = design.metrics.get(MetricId::WallPower);
         let power = power.map(|power| Units::Bytes.reading(power.reading, None));
         let verdict = if design.check.passed() {
             Cell::from("pass")
         } else {
-            Cell::toned("MISS", Tone::Bad)
+            Cell::toned("FAIL", Tone::Bad)
         };
         let texts = [
             design.system.clone(),
@@ -129,7 +141,8 @@ fn table(sizing: &Sizing) -> Table {
 
 fn switches(design: &Design) -> Option<String> {
     let count: usize = design.built.tiers.iter().map(|tier| tier.switches).sum();
-    Some(format!("{count} × {}", design.network.as_ref()?.switch.id))
+    let network = design.network.as_ref().filter(|_| count > 0)?;
+    Some(format!("{count} × {}", network.switch.id))
 }
 
 fn reasons(design: &Design, units: Units) -> Vec<Item> {
@@ -142,7 +155,7 @@ fn reasons(design: &Design, units: Units) -> Vec<Item> {
     add("network:", Tone::Neutral, network(design));
     add("NICs:", Tone::Neutral, nics(design));
     for miss in misses(design, units) {
-        add("misses:", Tone::Bad, miss + ".");
+        add("fails:", Tone::Bad, miss + ".");
     }
     if design.check.passed() {
         add("size:", Tone::Neutral, size(design, units));
@@ -213,7 +226,7 @@ fn size(design: &Design, units: Units) -> String {
         return String::new();
     }
     let mut lines = design.sized_by.iter().map(|it| with_its_figures(it, units));
-    format!("{} would miss {}.", design.copies - 1, lines.join(", and "))
+    format!("with one fewer, it would fail {}.", lines.join(", and "))
 }
 
 fn with_its_figures(outcome: &Outcome, units: Units) -> String {
@@ -259,13 +272,14 @@ pub fn gives_up(design: &Design, units: Units) -> Vec<String> {
         };
         let (switch, layout) = (&upgrade.switch.id, upgrade.layout);
         all.push(format!(
-            "against a non-blocking {switch} {layout} network with the candidate's own NICs{extra}: {losses}"
+            "compared with a non-blocking {switch} {layout} network with the candidate's own \
+             NICs{extra}: {losses}"
         ));
     }
     for name in design.behind.iter().map(|(_, name)| name).unique() {
         let own = design.behind.iter().filter(|(_, other)| other == name);
         let losses = own.map(|(it, _)| loss(it, units)).join("; ");
-        all.push(format!("against {name}: {losses}"));
+        all.push(format!("compared with {name}: {losses}"));
     }
     all
 }
@@ -279,7 +293,7 @@ fn losses(design: &Design) -> impl Iterator<Item = &Loss> {
 fn loss(loss: &Loss, units: Units) -> String {
     let name = match loss.metric {
         MetricId::TotalGpuCount => "GPUs",
-        MetricId::GpuMemory => "memory of a GPU",
+        MetricId::GpuMemory => "memory per GPU",
         other => effect::name(other),
     };
     let figure = |it: &Metric| qualified(units.reading(it.reading, None), it.certainty);
@@ -301,7 +315,7 @@ fn small_print(sizing: &Sizing) -> String {
         .iter()
         .flat_map(|it| it.check.results.iter().chain(&it.sized_by));
     if outcomes.any(|it| it.network_bisection.is_some()) {
-        text += " Where the bisection's cut runs through a node, its scale-up links do not count.";
+        text += " Where the bisection splits a node in two, its scale-up links are not counted.";
     }
     let sampled = sizing
         .designs

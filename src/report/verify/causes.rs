@@ -84,7 +84,7 @@ pub fn add(document: &mut Document, groups: &[Group], vendor: Vendor, units: Uni
             };
             document.heading(format!("{how_sure} causes for {subject}"));
             let ranked = (1..).zip(&first.diagnosis.causes);
-            document.items(ranked.map(|(rank, cause)| item(rank, cause, vendor, units)));
+            document.items(ranked.map(|(rank, cause)| item(rank, cause, first, vendor, units)));
         }
     }
     add_caveats(document, groups);
@@ -116,30 +116,34 @@ pub fn origins(groups: &[Group]) -> Vec<Item> {
 fn add_caveats(document: &mut Document, groups: &[Group]) {
     let certainty = Certainty::all(groups.iter().map(|group| group.diagnosis.certainty));
     if certainty.may_be_lower() {
-        document
-            .aside("Causes were held against a sample of the results, so the list is an estimate.");
+        document.aside(
+            "Causes were tested against a sample of the results, so the list is an estimate.",
+        );
     } else if certainty.may_be_higher() {
         document.aside("Not every single fault was tried, so there may be more causes or places.");
     }
 }
 
 fn no_cause(group: &Group, subject: &str) -> String {
-    let mut text = format!("No single fault in the model gives the figure of {subject}.");
+    let mut text = format!("No single fault in the model explains the figure of {subject}.");
     if group.diagnosis.crosses_the_network {
-        text += " Run it in each node alone, and ib_write_bw on each port, to tell the nodes from the network.";
+        text += " To see whether a node or the network is at fault, run it on each node alone, and \
+                 run ib_write_bw on each port.";
     } else if let Some(bottleneck) = &group.bottleneck {
         text += &format!(" The model's limit is {}.", bottleneck.in_words());
     }
     text + " Look for other load, NUMA binding and software versions, or for two faults at once."
 }
 
-fn item(rank: usize, cause: &Cause, vendor: Vendor, units: Units) -> Item {
+fn item(rank: usize, cause: &Cause, group: &Group, vendor: Vendor, units: Units) -> Item {
     let mut fault = capitalised(&cause.fault.to_string());
     if !cause.devices.is_empty() {
         let places = names::abridged(&names::ranges(&cause.devices), MOST_PLACES_NAMED);
         let is_one_of_them =
             matches!(cause.fault, Fault::OneLinkTrained(_)) && cause.devices.len() > 1;
-        fault += &if is_one_of_them {
+        fault += &if is_one_of_them && group.ran_on.len() > 1 {
+            format!(" (any of {places}, or such a link of another host)")
+        } else if is_one_of_them {
             format!(" (any of {places})")
         } else {
             format!(" ({places})")
@@ -147,7 +151,7 @@ fn item(rank: usize, cause: &Cause, vendor: Vendor, units: Units) -> Item {
     }
     let predicted = units.rounded(cause.predicted, 3);
     let gives = if cause.fault == Fault::Sockets {
-        "they usually give about"
+        "sockets usually give about"
     } else {
         "it would give"
     };

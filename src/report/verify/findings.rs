@@ -91,9 +91,9 @@ pub fn summary(evidence: Evidence) -> String {
         }
         Evidence::StagedAgainstDefault => "GPUs with a direct route talk through host memory",
         Evidence::StagedByDefault => {
-            "the GPUs talk through host memory, as NCCL has it by default for this layout"
+            "the GPUs talk through host memory, which is NCCL's default for this layout"
         }
-        Evidence::NoPeerAccess => "peer access is off between GPUs that a fabric should join",
+        Evidence::NoPeerAccess => "peer access is off between GPUs that NVLink or xGMI should join",
         Evidence::NvlsOff => {
             "NVLS is off, so the NVSwitches do not reduce and all-reduce takes a slower algorithm"
         }
@@ -129,16 +129,16 @@ pub fn next_step(finding: &Finding, vendor: Vendor) -> String {
 fn remedy(evidence: Evidence, vendor: Vendor) -> &'static str {
     match (evidence, vendor) {
         (Evidence::WrongResults, _) => {
-            "Trust no result until it is mended. Look for GPU and PCIe errors in `dmesg`, and rerun with \
-             NCCL_P2P_DISABLE=1: an IOMMU or ACS can corrupt peer writes."
+            "Trust no result until it is fixed. Look for GPU and PCIe errors in `dmesg`, and rerun \
+             with NCCL_P2P_DISABLE=1: an IOMMU or ACS can corrupt peer writes."
         }
         (Evidence::RanksAlone { .. }, _) => {
             "For one test across processes, build it with `make MPI=1` and start it with that same MPI \
              (`srun --mpi=pmix`). For several GPUs in one process, give it -g."
         }
         (Evidence::SocketFallback, _) => {
-            "Where the job runs, `ibv_devinfo` must list active ports: a container needs /dev/infiniband \
-             and libibverbs, and a cloud's network its NCCL plugin."
+            "Where the job runs, `ibv_devinfo` must list active ports: a container needs \
+             /dev/infiniband and libibverbs, and a cloud's network needs its NCCL plugin."
         }
         (Evidence::GdrOff, Vendor::Nvidia) => {
             "Run `modprobe nvidia_peermem`, or use the open kernel driver, which has DMA-BUF. \
@@ -149,8 +149,8 @@ fn remedy(evidence: Evidence, vendor: Vendor) -> &'static str {
              In a virtual machine, give NCCL_TOPO_FILE."
         }
         (Evidence::GdrOffForAGpu, _) => {
-            "NCCL takes that GPU to be far from its NIC: see that the NIC under its PCIe switch is active in `ibstat`, \
-             and that NCCL_TOPO_FILE, if it is set, has it there."
+            "NCCL thinks that this GPU is far from its NIC. Check that the NIC under its PCIe \
+             switch is active in `ibstat`, and that any NCCL_TOPO_FILE puts it under that switch."
         }
         (Evidence::NicsUnused { .. }, _) => {
             "Every port must be active in `ibstat`, visible to the job, and allowed by NCCL_IB_HCA."

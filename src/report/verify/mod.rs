@@ -1,7 +1,7 @@
 //! Measured against expected, with the odd results first and their likely causes.
 
 mod causes;
-pub(super) mod findings;
+pub mod findings;
 mod monitoring;
 mod peers;
 mod plot;
@@ -10,20 +10,24 @@ pub(super) mod words;
 
 use itertools::Itertools;
 
-use super::Units;
 use super::certainty::{footnotes, qualified, side_in_words};
 use super::document::{Cell, Column, Document, Item, Table, Tone, capitalised};
+use super::{Extent, Units};
 use crate::analysis::rules::Level;
 use crate::analysis::what_if::verify::{
     Group, OtherGpu, Remark, Shortfall, Spread, Vendor, Verdict, Verification,
 };
 use crate::input::log::Reason;
 use crate::model::Named;
+use crate::units::number::counted;
 use words::{remark_text, title};
 
-pub fn document(verification: &Verification, units: Units) -> Document {
+/// The gravest come first.
+const MOST_ROWS: usize = 10;
+
+pub fn document(verification: &Verification, extent: Extent, units: Units) -> Document {
     if peers::is_the_story(&verification.peers) {
-        return peers::document(verification, units);
+        return peers::document(verification, extent, units);
     }
     let (groups, vendor) = (&verification.groups, verification.vendor);
     let mut document = Document::default();
@@ -38,9 +42,11 @@ pub fn document(verification: &Verification, units: Units) -> Document {
     document.items(verification.warnings.iter().map(findings::warning_item));
     document.items(verification.settings.iter().map(findings::setting_item));
     document.illustration(plot::runs(groups, units));
+    let (groups, left_out) = extent.split(groups, MOST_ROWS);
     document.table(results(groups, units));
+    document.text(rows_left_out(left_out));
     document.items(findings::unjudged_items(&verification.unjudged));
-    super::unreadable::add(&mut document, &verification.unreadable);
+    super::unreadable::add(&mut document, &verification.unreadable, extent);
     document.items(remarks(groups, vendor));
     sweep::add(&mut document, groups, units);
     causes::add(&mut document, groups, vendor, units);
@@ -55,6 +61,17 @@ pub fn document(verification: &Verification, units: Units) -> Document {
     document.aside(footnotes(groups.iter().map(|group| group.certainty)));
     monitoring::add(&mut document, &verification.usage, units);
     document
+}
+
+/// It says whether the rest is healthy, so that a cut table hides no fault.
+fn rows_left_out(groups: &[Group]) -> String {
+    let healthy = groups.iter().filter(|it| it.verdict == Verdict::Healthy);
+    let rows = counted(groups.len(), "more row");
+    match (groups.len(), healthy.count()) {
+        (0, _) => String::new(),
+        (all, healthy) if all == healthy => format!("--all shows {rows}, all healthy."),
+        (all, healthy) => format!("--all shows {rows}, {} of them not healthy.", all - healthy),
+    }
 }
 
 /// Empty for monitoring data alone, which has its own.
@@ -114,11 +131,13 @@ fn gap(verification: &Verification) -> Option<&'static str> {
     } else if verification.peers.runs.iter().any(|run| run.is_bad()) {
         Some("some runs are far slower than others")
     } else if !verification.peers.behind.is_empty() {
-        Some("some hosts are behind the others in all their runs")
+        Some("some hosts are slower than the others in all their runs")
+    } else if verification.expects_a_fault {
+        Some("only for a system with a fault, which `topo check` names")
     } else if verification.leaves_the_network_out {
         Some("no test left its node, so nothing is known of the network")
     } else if verification.other_gpu.is_some() {
-        Some("the log is of other GPUs than the system has")
+        Some("the log is from a different GPU model than the system has")
     } else if verification
         .groups
         .iter()

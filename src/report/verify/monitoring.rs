@@ -38,7 +38,7 @@ fn headline(usage: &[Usage]) -> String {
         ));
     }
     if places.is_empty() {
-        "No link is saturated. Low use is no failure.".to_owned()
+        "No link is saturated. Low use is not a failure.".to_owned()
     } else {
         format!("Saturated: {}.", places.join("; "))
     }

@@ -12,11 +12,10 @@ use crate::catalog::factors::FACTORS;
 use crate::model::refine::group_by;
 use crate::report::document::{Column, Document, Item, Table, Tone};
 use crate::report::hosts::hosts;
-use crate::report::{Units, certainty::footnotes, unreadable};
+use crate::report::{Extent, Units, certainty::footnotes, unreadable};
 use crate::units::names;
 use crate::units::number::counted;
 
-/// The JSON has all of each.
 const MOST_ROWS: usize = 8;
 const MOST_ITEMS: usize = 3;
 const MOST_CAUSES: usize = 2;
@@ -26,7 +25,7 @@ pub fn is_the_story(peers: &Peers) -> bool {
     peers.objects() || peers.runs.iter().map(|run| &run.hosts).unique().count() > 2
 }
 
-pub fn document(verification: &Verification, units: Units) -> Document {
+pub fn document(verification: &Verification, extent: Extent, units: Units) -> Document {
     let (peers, vendor) = (&verification.peers, verification.vendor);
     let mut document = Document::default();
     match blame(peers) {
@@ -37,27 +36,21 @@ pub fn document(verification: &Verification, units: Units) -> Document {
     add_suspects(&mut document, &peers.suspects);
     document.items(open_questions(peers));
     document.items(verification.other_gpu.as_ref().map(super::other_gpu));
-    let gravest = verification.findings.iter().take(MOST_ITEMS);
-    document.items(gravest.map(|finding| findings::item(finding, vendor)));
+    let (gravest, _) = extent.split(&verification.findings, MOST_ITEMS);
+    document.items(
+        gravest
+            .iter()
+            .map(|finding| findings::item(finding, vendor)),
+    );
     document.items(verification.warnings.first().map(findings::warning_item));
     let merged = merged(&verification.groups);
-    document.table(super::results(
-        &merged[..merged.len().min(MOST_ROWS)],
-        units,
-    ));
+    let (shown, left_out) = extent.split(&merged, MOST_ROWS);
+    document.table(super::results(shown, units));
     document.illustration(super::plot::runs(&verification.groups, units));
-    if merged.len() > MOST_ROWS {
-        document.aside(format!(
-            "And {}, which --json lists.",
-            counted(merged.len() - MOST_ROWS, "more row")
-        ));
-    }
-    document.items(
-        findings::unjudged_items(&verification.unjudged)
-            .into_iter()
-            .take(MOST_ITEMS),
-    );
-    unreadable::add(&mut document, &verification.unreadable);
+    document.aside(super::rows_left_out(left_out));
+    let unjudged = findings::unjudged_items(&verification.unjudged);
+    document.items(extent.split(&unjudged, MOST_ITEMS).0.to_vec());
+    unreadable::add(&mut document, &verification.unreadable, extent);
     add_causes(&mut document, verification, &merged, units);
     document.aside(footnotes(merged.iter().map(|group| group.certainty)));
     document
@@ -86,7 +79,7 @@ fn census(runs: &[Run]) -> String {
     let slow = runs.iter().filter(|run| run.is_slow()).count();
     let failed = runs.iter().filter(|run| run.pace.is_none()).count();
     format!(
-        "Of {} on {}, {slow} fell far behind the best like run and {failed} failed.",
+        "Of {} on {}, {slow} fell far behind the best comparable run and {failed} failed.",
         counted(runs.len(), "run"),
         counted(hosts, "host")
     )
@@ -149,8 +142,8 @@ fn open_questions(peers: &Peers) -> Vec<Item> {
     if !peers.bad_paths.is_empty() {
         let sets = peers.bad_paths.iter().map(|it| hosts(it)).collect_vec();
         let text = format!(
-            "the runs on {}. Each host is fast with others, so repeat the run, and if it stays \
-             so, look at the switches and cables between them.",
+            "the runs on {}. Each host is fast with others, so repeat the run, and if it is still \
+             bad, look at the switches and cables between them.",
             names::abridged(&sets, MOST_ROWS)
         );
         items.push(Item::new("suspect path:", Tone::Doubtful, text));
@@ -160,7 +153,7 @@ fn open_questions(peers: &Peers) -> Vec<Item> {
     let sets = open.map(|it| hosts(it)).collect_vec();
     if !sets.is_empty() {
         let text = format!(
-            "the runs on {}. Run each of these hosts with a sound one.",
+            "the runs on {}. Run each of these hosts with a healthy one.",
             names::abridged(&sets, MOST_ROWS)
         );
         items.push(Item::new(

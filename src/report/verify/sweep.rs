@@ -52,12 +52,12 @@ fn meaning(group: &Group) -> Option<String> {
             latency_in_words(group)?
         ),
         Shortfall::Bandwidth => {
-            "a bandwidth fault: small messages show no fault of latency, and large ones are slow."
+            "a bandwidth fault: small messages show no latency fault, but large ones are slow."
                 .to_owned()
         }
         Shortfall::Both => format!(
-            "both latency and bandwidth are at fault: {}, and large ones are slow too. \
-             A slower transport than the hardware has would do that.",
+            "both latency and bandwidth are at fault: {}, and large ones are slow too. NCCL may be \
+             using a slower transport than the hardware offers.",
             latency_in_words(group)?
         ),
         Shortfall::MiddleSizes => format!(
@@ -66,8 +66,8 @@ fn meaning(group: &Group) -> Option<String> {
             slow_sizes(sweep)?
         ),
         Shortfall::Unsteady => format!(
-            "it reaches the full rate, but is less than half as fast {}. A link that flaps or \
-             another job would do that: run it again.",
+            "it reaches the full rate, but is less than half as fast {}. A flapping link or \
+             another job can cause that: run it again.",
             slow_sizes(sweep)?
         ),
     })

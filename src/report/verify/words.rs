@@ -66,16 +66,17 @@ pub fn remark_text(remark: &Remark, vendor: Vendor) -> String {
             &format!("the run stops at {stops_at}, before the plateau; go on to {enough} or more")
         }
         Remark::HostsNotShown => {
-            "the log does not show where its ranks ran, so they are taken as spread over the system's nodes, \
-             if it has several; its `# Rank` lines settle it, and --nodes gives it more"
+            "the log does not show where its ranks ran, so they are assumed to be spread over the \
+             system's nodes; give a log with its `# Rank` lines, or add nodes with --nodes"
         }
         Remark::SmallBuffer => "the buffer was smaller than the tool's default; run it without -b",
         Remark::PageableMemory => {
             "pageable memory is copied once more by the CPU; run it with --memory=pinned"
         }
-        Remark::Split { groups } => {
-            &format!("{groups} communicators ran at once, and the figure is that of rank 0's alone")
-        }
+        Remark::Split { groups } => &format!(
+            "{groups} communicators ran at once, and the figure is only for the one with rank \
+                 0"
+        ),
         Remark::ForcedAlgorithm(algorithm) => {
             &format!("NCCL_ALGO is set, so it is judged as `{algorithm}`")
         }
@@ -95,7 +96,7 @@ pub fn remark_text(remark: &Remark, vendor: Vendor) -> String {
             "the log shows no peer access, so this is judged as a copy through host memory"
         }
         Remark::FabricDenied => {
-            "the log shows no peer access, though the system has a fabric between these GPUs"
+            "the log shows no peer access, though the system has NVLink or xGMI between these GPUs"
         }
         Remark::WellAboveUsual => {
             "this is possible, but well above what such hardware usually gives: \
@@ -127,7 +128,10 @@ pub fn remark_text(remark: &Remark, vendor: Vendor) -> String {
             "it is about twice the expected figure: are both directions summed, \
              or is this another system?"
         }
-        Remark::AboutEightTimes => "it is about eight times the expected figure: are these bits?",
+        Remark::AboutEightTimes => {
+            "it is about eight times the expected figure: is it in bits \
+            instead of bytes?"
+        }
     };
     text.to_owned()
 }

@@ -157,6 +157,7 @@ fn refit_workloads() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn the_catalog_fits_the_published_runs() {
     for (kind, most_error) in KINDS.into_iter().zip([0.12, 0.14]) {
         let runs = runs::read(kind);
@@ -185,6 +186,7 @@ fn the_catalog_fits_the_published_runs() {
 
 /// Of two runs of one model by one publisher, the faster by more than a tenth is predicted faster.
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn nine_pairs_of_ten_are_in_the_right_order() {
     for kind in KINDS {
         let runs = runs::read(kind);

@@ -267,7 +267,7 @@ impl<'a> Compiler<'a> {
 }
 
 fn no_number(name: &str) -> BadLine {
-    BadValue::new(format!("`{name}` is no number"))
+    BadValue::new(format!("`{name}` is not a number"))
         .help("put it alone on the left")
         .about(name)
 }

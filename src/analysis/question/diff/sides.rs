@@ -1,9 +1,13 @@
 //! What two systems both show. It is worked out anew for each pair.
 
+use super::fact::Fact;
 use super::property::{LinkClass, Property, Subject};
 use super::summary::HardwareSummary;
 use super::vantage::Tree;
-use crate::model::{Kind, LinkLayer, Sort};
+use crate::model::{Key, Kind, LinkLayer, Sort};
+
+/// Every real device has a value for these, so a design that gives none means any.
+const KEYS_WITHOUT_A_DEFAULT: [Key; 4] = [Key::Protocol, Key::Mtu, Key::Speed, Key::Memory];
 
 /// The summaries from before and after.
 #[derive(Clone, Copy)]
@@ -76,6 +80,17 @@ impl<'a> Sides<'a> {
         self.see_alike() && one.is_some() && one == other
     }
 
+    /// Whether one side is a capture, and the other a design that does not say what to deliver.
+    fn a_design_leaves_open(self, subject: Subject) -> bool {
+        let leaves_it_open = |side: &HardwareSummary| {
+            let value = side.find(subject).and_then(Property::sole_value);
+            !side.vantage.is_captured && matches!(value, Some(Fact::NotGiven))
+        };
+        matches!(subject, Subject::Key(_, key) if KEYS_WITHOUT_A_DEFAULT.contains(&key))
+            && self.any(|side| side.vantage.is_captured)
+            && self.any(leaves_it_open)
+    }
+
     /// Whether one side shows more of some value than the other could have.
     fn differ_whatever_is_hidden(self, subject: Subject) -> bool {
         self.each().iter().any(|side| {
@@ -123,6 +138,7 @@ impl Side<'_> {
         // low for a slow slot. The same tools do so alike.
         let may_miss_faults = self.own.vantage.is_captured && !self.both().see_alike();
         match subject {
+            Subject::Key(..) if self.both().a_design_leaves_open(subject) => true,
             Subject::Count(sort)
             | Subject::Key(sort, _)
             | Subject::Slot(sort)

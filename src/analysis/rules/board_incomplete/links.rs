@@ -50,7 +50,7 @@ fn to_switches<'a>(fitted: &Fitted<'a>, gpu: &'a Device) -> Option<Missing<'a>> 
     let wired: u64 = links.iter().map(|(link, _)| u64::from(link.count)).sum();
     let due = nvlinks_of(gpu).filter(|&due| wired < due && !gpu.has_unknown_fabric())?;
     let name = &fitted.board.name;
-    let problem = format!("it has {wired} of the {due} NVLinks that the {name} wires");
+    let problem = format!("it has {wired} of the {due} NVLinks that it should have on the {name}");
     Some((vec![gpu], Hit::nameless(problem, NEXT)))
 }
 

@@ -14,13 +14,13 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     what: "GPUs, NVSwitches or their links are missing from a baseboard that is only built whole, \
         such as the HGX H100 with its 8 GPUs and 4 NVSwitches, or NVSwitches from an NVL72 rack.",
-    why: "A chip that has fallen off the bus is simply not listed, and the rest look healthy. \
-        Half a board or less is reported only where the whole machine is shown, since a guest, a \
-        container or a job is often given that much. A board without any NVSwitch is reported \
-        only beside like boards that have them, or in a PCI listing of the whole machine. A rack \
-        may hold fewer trays than fit.",
+    why: "A chip that has fallen off the bus is simply not listed, and the rest look healthy. Half \
+          a board or less is reported only where the whole machine is shown, since a guest, a \
+          container or a job is often given that much. A board without any NVSwitch is reported \
+          only if similar boards have them, or in a PCI listing of the whole machine. A rack may \
+          hold fewer trays than fit.",
     fix: "Look for Xid 79 in `dmesg`, power-cycle the server, and have the board replaced if the \
-        chip stays away. If the capture was made inside a job, make it again on the host.",
+          chip is still missing. If the capture was made inside a job, make it again on the host.",
     check_cluster,
     unseen: Some(unseen),
     ..Rule::BASE

@@ -13,10 +13,11 @@ use crate::units::Bandwidth;
 pub const RULE: Rule = Rule {
     name: "adapter-missing",
     level: Level::Warning,
-    what: "In a fabric dump: a host has more than half of the adapters that its like have, but \
-        not all.",
+    what: "In a fabric dump: a host has fewer adapters than similar hosts, but more than half as \
+           many.",
     why: "A dump shows only links that are up, so a card, a cable or a whole leaf is down, and a \
-        GPU has to borrow another's port. A host with half or fewer is taken for a service host.",
+          GPU has to borrow another's port. A host with half or fewer is assumed to be a service \
+          host.",
     fix: "Run `ibstat` on the host. If it lists the adapter, check the cable and the switch \
         port; if not, the card.",
     unseen: Some(super::unseen::hosts),
@@ -136,7 +137,7 @@ fn fault(fabric: &Fabric, shape: &Shape, cause: &[Short]) -> Fault {
     let host = &shape.hosts[*host];
     let (size, full) = (host.ports.len(), host.full_size);
     let verb = if cause.len() > 1 { "each has" } else { "has" };
-    let mut problem = format!("{verb} {size} of the {full} cables of like hosts");
+    let mut problem = format!("{verb} {size} of the {full} cables that similar hosts have");
     if gaps[0].slot.is_some() {
         let absent = listed(gaps.iter().map(|gap| described(fabric, gap)));
         problem += &format!(", and lacks {absent}");
@@ -147,7 +148,7 @@ fn fault(fabric: &Fabric, shape: &Shape, cause: &[Short]) -> Fault {
         problem += ". No host on their leaves shows such a cable, so a whole leaf seems to be gone";
         next = "Check the power and uplinks of each absent leaf.";
     } else if leaves.any(|leaf| has_a_spare_adapter(fabric, shape, host, leaf)) {
-        problem += ". An adapter on that leaf names no host, and may be the one";
+        problem += ". An adapter on that leaf has no host name, and may be the missing one";
         next = "Run `ibstat` there, and set the adapter's node description if it is up.";
     }
     let tasks = cause.iter().flat_map(|short| tasks(fabric, shape, short));
@@ -174,7 +175,7 @@ fn far_end(fabric: &Fabric, gap: &Gap) -> Option<Socket> {
 fn described(fabric: &Fabric, gap: &Gap) -> String {
     let name = name_of(gap).unwrap_or_default();
     match far_end(fabric, gap) {
-        Some(socket) => format!("{name} (due on {socket})"),
+        Some(socket) => format!("{name} (expected on {socket})"),
         None => name,
     }
 }

@@ -15,8 +15,8 @@ pub const RULE: Rule = Rule {
     name: "cable-differs",
     level: Level::Warning,
     what: "In `fabric --plan`: a planned cable is absent from the dump, or ends elsewhere.",
-    why: "An absent cable costs its rate. One on another port may work, but whoever goes by the \
-        plan will pull the wrong cable.",
+    why: "An absent cable costs its rate. One on another port may work, but whoever follows the \
+          plan will pull the wrong cable.",
     fix: "Recable as the plan says, or correct the plan.",
     unseen: Some(super::unseen::plan),
     ..Rule::BASE

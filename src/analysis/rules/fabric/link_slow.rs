@@ -15,9 +15,10 @@ pub const RULE: Rule = Rule {
     name: "link-slow",
     level: Level::Error,
     what: "In a fabric dump: a cable runs below what both its ends support, below the cables \
-        beside it, below the same cable of most like hosts, or below its speed in a plan.",
-    why: "Routing gives a slow cable its full share, and a collective runs at the pace of its \
-        slowest one. A whole kind of host at a lower rate, and split ports, are no fault.",
+           beside it, below the same cable of most similar hosts, or below its speed in a plan.",
+    why: "Routing gives a slow cable its full share of traffic, and a collective runs at the pace \
+          of its slowest one. Split ports are not reported, nor is a lower rate that all hosts of \
+          one kind have.",
     fix: "Reseat or replace the cable, and compare the enabled widths and speeds of both ports \
         with `ibportstate`.",
     unseen: Some(super::unseen::rates),
@@ -339,7 +340,7 @@ fn fault(fabric: &Fabric, cause: &[Slow]) -> Fault {
     };
     let next = match first.evidence {
         Evidence::Inactive => "Look in the subnet manager's log for these ports.",
-        _ if !is_a_trunk && !is_of_one_host => "So many point at the switch: check its ports.",
+        _ if !is_a_trunk && !is_of_one_host => "With so many, suspect the switch: check its ports.",
         _ => "Reseat or replace, and check both ports' enabled rates.",
     };
     let mut fault = Fault::new(&RULE, problem, next, tasks).about(fabric, owners);
@@ -358,8 +359,8 @@ fn how(fabric: &Fabric, slow: &Slow) -> String {
         Evidence::Inactive => return "no traffic, as the link is up but not active".to_owned(),
         Evidence::CouldBe => "both ends support",
         Evidence::Parallel => "others between these switches run at",
-        Evidence::BothSwitches => "others of both switches run at",
-        Evidence::LikeHosts => "like hosts have",
+        Evidence::BothSwitches => "other cables of both switches run at",
+        Evidence::LikeHosts => "similar hosts have",
         Evidence::Plan => "the plan has",
         Evidence::OneLane => "most hosts on the switch run at",
     };

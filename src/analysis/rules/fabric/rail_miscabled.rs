@@ -15,10 +15,11 @@ use crate::units::number::plain;
 pub const RULE: Rule = Rule {
     name: "rail-miscabled",
     level: Level::Warning,
-    what: "In a fabric dump: an adapter is on a leaf where most others are of another position in \
-        their hosts, or two hosts' cables are swapped between their groups of leaves.",
-    why: "NCCL pairs the adapters of one position, so this one's traffic leaves its leaf and \
-        competes for the uplinks. Where no spine joins the rails, it does not arrive.",
+    what: "In a fabric dump: an adapter is cabled to a leaf that mostly serves another rail, or \
+           two hosts' cables are swapped between their groups of leaves.",
+    why: "NCCL pairs adapters that have the same position in their hosts, so this adapter's \
+          traffic leaves its leaf and competes for the uplinks. Where no spine joins the rails, it \
+          does not arrive.",
     fix: "Swap the two cables that the finding names, at the host or at the switches.",
     unseen: Some(super::unseen::hosts),
     ..Rule::BASE

@@ -21,8 +21,9 @@ pub const RULE: Rule = Rule {
     level: Level::Warning,
     what: "In a fabric dump: a leaf or a spine has fewer uplinks than its peers under the same \
         switches.",
-    why: "Its hosts share the uplinks that are left, and routes spread unevenly over them. A taper \
-        that all share, and a partly filled leaf with uplinks to match, are no fault.",
+    why: "Its hosts share the uplinks that are left, and routes spread unevenly over them. \
+          Oversubscription that all switches share is not reported, nor is a partly filled leaf \
+          with uplinks to match.",
     fix: "Check the cables and ports that the finding names; `iblinkinfo` shows their state.",
     unseen: Some(super::unseen::cables),
     ..Rule::BASE
@@ -392,15 +393,18 @@ fn fault(fabric: &Fabric, shape: &Shape, cause: &[Short]) -> Fault {
         0 => "no uplink".to_owned(),
         count => counted(count, "uplink"),
     };
-    let mut problem = format!("{verb} {has}, where like {peers} have {due}");
+    let mut problem = format!("{verb} {has}, where similar {peers} have {due}");
     let mut next = "Check these cables and their ports.";
     let spine = cause.iter().map(only_spine).all_equal_value();
     if cause[0].lacks_a_spine {
         problem +=
-            ". Those of other pods reach more switches, so a whole one above seems to be gone";
+            ". Uplinks in other pods reach more switches, so a switch above seems to be gone";
         next = "Check the power and cables of each absent switch.";
     } else if let (Ok(Some(spine)), true) = (spine, cause.len() >= MANY_OF_A_SPINE) {
-        problem += &format!(". All that they lack go to {}", fabric.switches[spine].name);
+        problem += &format!(
+            ". All the missing uplinks go to {}",
+            fabric.switches[spine].name
+        );
         next = "Start at that switch.";
     } else {
         let gaps = cause

@@ -55,7 +55,7 @@ impl Report<'_> {
                 continue;
             };
             for (peer, usual) in odd_ones(&alike, likeness.tolerance) {
-                let others = format!("like {}", plural(peer.thing.device.noun()));
+                let others = format!("similar {}", plural(peer.thing.device.noun()));
                 self.add(peer, &others, usual);
             }
         }
@@ -80,7 +80,7 @@ impl Report<'_> {
                 Tolerance::FewerOrOne
             };
             for (peer, usual) in odd_ones(&alike, tolerance) {
-                self.add(peer, "like nodes", usual);
+                self.add(peer, "similar nodes", usual);
             }
         }
     }

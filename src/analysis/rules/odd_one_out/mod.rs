@@ -21,13 +21,13 @@ pub use peers::SAME_FROM_SHARE;
 pub const RULE: Rule = Rule {
     name: "odd-one-out",
     level: Level::Warning,
-    what: "One of like devices, nodes or cables is slower or narrower than its peers, runs in \
-        another mode, or has fewer of something.",
+    what: "A device, a node or a cable is slower or narrower than its peers, runs in another mode, \
+           or has fewer of something.",
     why: "A port at half width, a card in Ethernet mode or a missing NIC looks healthy by itself, \
-        and a job runs at the pace of its slowest member. Only like things are compared: cards \
-        of one role, nodes with the same GPUs and CPUs, and the switches of one tier.",
+          and a job runs at the pace of its slowest member. Only similar things are compared: \
+          cards of one role, nodes with the same GPUs and CPUs, and the switches of one tier.",
     fix: "Compare its settings, firmware, slot and cable with a neighbour's. Waive the rule for a \
-        difference that is meant.",
+          difference that is intended.",
     check_cluster,
     unseen: Some(System::has_assumed_links),
     ..Rule::BASE

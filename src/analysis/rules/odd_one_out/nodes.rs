@@ -79,7 +79,7 @@ fn of_nodes<'a>(nodes: &'a [NodeId], reading: Reading<'a>) -> Peer<'a, &'a [Node
 fn compare(cluster: &Cluster, what: &str, peers: Vec<Peer<&[NodeId]>>) -> Vec<ClusterHit> {
     let mut hits = Vec::new();
     for (peer, usual) in odd_ones(&peers, Tolerance::FewerOrOne) {
-        let hit = peers::hit(what, peer.reading, "like nodes", usual);
+        let hit = peers::hit(what, peer.reading, "similar nodes", usual);
         hits.push(cluster.hit_on_nodes(peer.thing, hit));
     }
     hits
@@ -135,7 +135,8 @@ fn off_their_rails(cluster: &Cluster, alike: &[&Inside], leaves: &[Vec<End>]) ->
     for node in others {
         let own = &leaves[node.index()];
         let problem = format!(
-            "its {} compute ports are on {}, where like nodes have each on another",
+            "its {} compute ports are on {}, where similar nodes have each port on a different \
+             switch",
             own.len(),
             counted(own.iter().unique().count(), "switch")
         );
@@ -161,7 +162,7 @@ fn racks(cluster: &Cluster) -> Vec<ClusterHit> {
         for (rack, usual) in odd_ones(&racks, Tolerance::FewerOrOne) {
             if rack.reading.share_of(usual) > Some(PARTLY_FILLED) {
                 let what = "the number of nodes on their NVSwitches";
-                let hit = peers::hit(what, rack.reading, "like racks", usual);
+                let hit = peers::hit(what, rack.reading, "similar racks", usual);
                 hits.push(cluster.hit_on_nodes(rack.thing, hit));
             }
         }

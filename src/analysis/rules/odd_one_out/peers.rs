@@ -184,10 +184,10 @@ pub fn odd_ones<'p, 'a, T>(
     short.map(|peer| (peer, usual)).collect()
 }
 
-/// `its port speed is 200 Gb/s, where like NICs have 400 Gb/s`.
+/// `its port speed is 200 Gb/s, where similar NICs have 400 Gb/s`.
 pub(super) fn hit(what: &str, own: Reading, peers: &str, usual: Reading) -> Hit {
     let next = match own {
-        Reading::Count(_) => "Find what is missing, or waive the rule if that is meant.",
+        Reading::Count(_) => "Find what is missing, or waive the rule if that is intended.",
         Reading::Port(_) => {
             "Compare its width and speed in `ibstat`, its cable and its switch port with a \
              neighbour's."

@@ -159,7 +159,7 @@ impl<'a> Switches<'a> {
                 };
                 let hit_towards = |far_end: &str| {
                     let what = format!("the rate of its cable to {far_end}");
-                    peers::hit(&what, rate, "like cables", usual)
+                    peers::hit(&what, rate, "similar cables", usual)
                 };
                 let in_general = hit_towards("another switch").problem;
                 let hit = hit_towards(&system.name_at(upper)).of_cable(
@@ -221,7 +221,7 @@ impl<'a> Switches<'a> {
             for switch in short {
                 let own = Reading::Count(self.positions[switch].uplinks);
                 let usual = Reading::Count(due(switch));
-                let hit = peers::hit("its number of uplinks", own, "like switches", usual);
+                let hit = peers::hit("its number of uplinks", own, "similar switches", usual);
                 hits.push(self.cluster.hit_at(End::Switch(switch as u32), hit));
             }
         }

@@ -1,5 +1,7 @@
 //! Why flows get what they get: their bottleneck, the one behind it, and each resource's use.
 
+use std::ops::Range;
+
 use super::{FlowSet, Outcome, ROUNDING, is_full};
 use crate::analysis::solve::fair;
 use crate::analysis::traffic::bottleneck::{Bottleneck, BottleneckKind};
@@ -31,6 +33,19 @@ impl Usage {
 impl FlowSet<'_> {
     pub fn bottleneck(&self, outcome: &Outcome, flow: usize) -> Option<Bottleneck> {
         self.describe(&self.holding(outcome, flow))
+    }
+
+    /// Those of one GPU's flows whose bottlenecks set their sum. A drive does not where it shares
+    /// an uplink that another flow fills: a faster drive would only take from that flow.
+    pub fn deciding(&self, outcome: &Outcome, flows: Range<usize>) -> Vec<usize> {
+        let holding = flows.clone().flat_map(|flow| self.holding(outcome, flow));
+        let holding_any: FastSet<usize> = holding.collect();
+        let decides = |&flow: &usize| {
+            let own = self.holding(outcome, flow);
+            self.resources_of(flow)
+                .all(|resource| own.contains(&resource) || !holding_any.contains(&resource))
+        };
+        flows.filter(decides).collect()
     }
 
     /// Lifts the resources that hold these flows, as buying better ones would, and solves again.

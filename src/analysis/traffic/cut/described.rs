@@ -93,6 +93,7 @@ pub fn bottleneck_of(graph: &Graph, resources: &[Resource]) -> Bottleneck {
         kind: BottleneckKind::of(graph, most[0]),
         hardware,
         sharers: 1,
+        beside: Vec::new(),
         at: Vec::new(),
     };
     let listed = resources.iter().take(MOST_SPOTS);

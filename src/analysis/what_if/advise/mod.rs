@@ -66,7 +66,7 @@ pub fn metric_named(name: &str) -> Result<MetricId, BadValue> {
     let id = MetricId::from_name(name)?;
     if !id.is_bandwidth() {
         return Err(BadValue::new(format!(
-            "`{id}` is no bandwidth, so nothing can be ranked by it"
+            "`{id}` is not a bandwidth, so nothing can be ranked by it"
         )));
     }
     Ok(id)

@@ -153,6 +153,9 @@ impl<'a> Trials<'a> {
 }
 
 fn cost_of(system: &System, outfit: &Outfit, (wiring, copies): Point) -> Cost {
+    let nics = system.inventory().filter(|(it, _)| it.is_compute_nic());
+    let nic_speeds = Vec::from_iter(nics.filter_map(|(nic, _)| nic.nic()?.speed));
+    let mut holds_back_its_nics = false;
     let mut switching = 0.0;
     for device in &system.switches {
         if let Some(switch) = device.switch()
@@ -160,6 +163,7 @@ fn cost_of(system: &System, outfit: &Outfit, (wiring, copies): Point) -> Cost {
         {
             let boxes = system.real_ids(device).len() as f64;
             switching += boxes * f64::from(ports) * speed.gbit_per_s();
+            holds_back_its_nics |= nic_speeds.iter().any(|&nic| speed.below(nic));
         }
     }
     let price = sure_price(system);
@@ -168,6 +172,7 @@ fn cost_of(system: &System, outfit: &Outfit, (wiring, copies): Point) -> Cost {
         price,
         copies,
         alterations: outfit.alterations(),
+        holds_back_its_nics,
         switching: switching as u64,
         wiring,
     }

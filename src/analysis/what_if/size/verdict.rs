@@ -93,6 +93,8 @@ pub struct Cost {
     pub price: Option<Money>,
     pub copies: usize,
     pub alterations: usize,
+    /// Its switches are slower than its NICs.
+    pub holds_back_its_nics: bool,
     /// All ports of all switches, in Gb/s.
     pub switching: u64,
     /// The plainer wirings come first.

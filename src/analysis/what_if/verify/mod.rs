@@ -37,6 +37,7 @@ pub use vendor::Vendor;
 use itertools::Itertools;
 
 use crate::analysis::figures::analyzer::Analyzer;
+use crate::analysis::rules;
 use crate::analysis::rules::Level;
 use crate::analysis::traffic::bottleneck::Bottleneck;
 use crate::analysis::traffic::certainty::Certainty;
@@ -45,6 +46,7 @@ use crate::input::folder::Unreadable;
 use crate::input::log::{Log, Measurement, Reason, Setting, Unjudged};
 use crate::input::{Error, Loader, Plan, Problem};
 use crate::model::Place;
+use crate::model::System;
 use crate::model::refine::group_by;
 use crate::units::{Bandwidth, Figure};
 use fit::Fitted;
@@ -68,6 +70,8 @@ pub struct Verification {
     pub adjustments: Vec<Adjustment>,
     /// The system has several nodes, and each figure is from within one.
     pub leaves_the_network_out: bool,
+    /// Every figure is healthy, but for a system that is described as broken.
+    pub expects_a_fault: bool,
     pub vendor: Vendor,
     pub peers: Peers,
     pub unreadable: Vec<Unreadable>,
@@ -209,8 +213,11 @@ pub fn verify(
     }
     let stays_in_a_node =
         |measurement: &Measurement<Task>| measurement.test.stays_in_a_node(system);
+    let is_healthy = groups.iter().all(|group| group.verdict == Verdict::Healthy);
+    let expects_a_fault = is_healthy && has_an_error(system);
     Verification {
         groups,
+        expects_a_fault,
         usage: monitoring::usage(system, &log.samples)?,
         other_gpu: log
             .gpu_models
@@ -227,6 +234,13 @@ pub fn verify(
         unreadable: log.unreadable.clone(),
     }
     .unless_empty()
+}
+
+fn has_an_error(system: &System) -> bool {
+    let findings = rules::findings(system);
+    findings
+        .iter()
+        .any(|it| it.rule.level == rules::Level::Error)
 }
 
 fn judge_all<'a>(

@@ -72,7 +72,7 @@ fn of_metric(id: MetricId, rate: Rate) -> Result<Measurement<Stated>, BadValue> 
             None,
         ),
         Dimension::Shared => (rate.undirected()?, None),
-        _ => return Err(BadValue::new(format!("`{id}` is no bandwidth"))),
+        _ => return Err(BadValue::new(format!("`{id}` is not a bandwidth"))),
     };
     Ok(Measurement::new(
         id.name(),

@@ -37,8 +37,8 @@ impl Peers {
                 .any(|group| group.contains(a) && group.contains(b))
         };
         if denied.iter().any(is_in_one_group) {
-            let conflict = "the pairs of GPUs with peer access form no groups, so some that the \
-                driver denies it are taken to have it";
+            let conflict = "the GPUs with peer access do not form separate groups, so some pairs \
+                are assumed to have it although the driver denies it";
             conflicts.push(conflict.to_owned());
         }
         Self {

@@ -60,8 +60,8 @@ fn compare_gpus(ours: &mut Machine, theirs: &Machine, counterparts: &[Option<usi
         .any(|&gpu| !theirs.units[gpu].is_off_the_bus);
     if our_count > 0 && is_a_list && (our_count != their_count || shared < their_count) {
         ours.conflicts.push(format!(
-            "{} shows {our_count} GPUs and {} shows {their_count}, \
-             of which {shared} are the same; are they of one machine?",
+            "{} shows {our_count} GPUs and {} shows {their_count}, of which {shared} are the same; \
+             are they from the same machine?",
             ours.origin, theirs.origin
         ));
     }

@@ -40,8 +40,8 @@ fn check_pair(earlier: &Machine, later: &Machine) -> Result<(), BadValue> {
         return Ok(());
     }
     let message = format!(
-        "these captures are not of one machine: \
-         {} and {} have {shared} of their GPUs' PCI addresses in common",
+        "these captures are not from the same machine: {} and {} have {shared} of their GPUs' PCI \
+         addresses in common",
         earlier.origin, later.origin
     );
     Err(BadValue::new(message).help(

@@ -133,7 +133,7 @@ impl Reconciler<'_> {
             && ours != theirs
         {
             self.conflicts.push(format!(
-                "{}: its {what} is {} by {}, but {} by {}; the first is used",
+                "{}: its {what} is {} according to {}, but {} according to {}; the first is used",
                 self.subject,
                 show(&ours),
                 self.our_origin,

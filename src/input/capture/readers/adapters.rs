@@ -159,7 +159,7 @@ pub fn speed(port: &Port, rate: &str) -> Result<Option<Bandwidth>, BadValue> {
         .parse()
         .ok()
         .filter(|gigabits| (0.0..MOST_GIGABITS).contains(gigabits))
-        .ok_or_else(|| BadValue::new("this rate is no number"))?;
+        .ok_or_else(|| BadValue::new("this rate is not a number"))?;
     if port.is_down || gigabits < 1.0 {
         return Ok(None);
     }

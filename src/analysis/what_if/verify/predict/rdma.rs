@@ -19,7 +19,7 @@ impl Predictor<'_> {
             .and_then(|name| self.port_named(name))
             .or_else(|| self.first_compute_port())
             .ok_or_else(|| {
-                BadValue::new("the log is of a NIC, but the system has no working compute NIC")
+                BadValue::new("the log tests a NIC, but the system has no working compute NIC")
             })?;
         let owner = if test.from_gpu {
             self.gpu_for(port.nic)
@@ -34,7 +34,7 @@ impl Predictor<'_> {
         if ports.len() < test.ports {
             let nic = graph.name(port.nic);
             return Err(
-                BadValue::new(format!("the log is of two ports, but {nic} has one"))
+                BadValue::new(format!("the log tests two ports, but {nic} has one"))
                     .help(format!("if the card has two, add --set {nic}.ports=2")),
             );
         }

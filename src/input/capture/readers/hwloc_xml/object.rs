@@ -1,4 +1,4 @@
-//! Reads the attributes of hwloc's <object> elements.
+//! Reads the attributes of hwloc's `<object>` elements.
 
 use roxmltree::Node;
 

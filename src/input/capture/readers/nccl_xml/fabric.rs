@@ -1,4 +1,4 @@
-//! The <nvlink> and <xgmi> elements of each GPU.
+//! The `<nvlink>` and `<xgmi>` elements of each GPU.
 
 use std::collections::HashMap;
 use std::mem;
@@ -98,8 +98,8 @@ fn keep_what_both_ends_list(machine: &mut Machine, listed: &Listed) {
                 && by_a != by_b
             {
                 machine.conflicts.push(format!(
-                    "the links between GPUs {a} and {b} are {by_a} by the first and {by_b} by the \
-                     second; the lowest is used"
+                    "the links between GPUs {a} and {b} are {by_a} according to the first and \
+                     {by_b} according to the second; the lowest is used"
                 ));
             }
             link.width = Width::Links(by_a.min(by_b));

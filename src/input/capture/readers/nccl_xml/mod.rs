@@ -47,7 +47,7 @@ pub fn read(source: &Arc<Source>) -> Result<Machine, Problem> {
         if host.is_none() || host == first_host {
             reader.add_cpu(cpu)?;
         } else {
-            let conflict = "this dump fuses several hosts, of which the first is used";
+            let conflict = "this dump combines several hosts, of which the first is used";
             reader.machine.conflicts = vec![conflict.to_owned()];
         }
     }

@@ -1,4 +1,4 @@
-//! The <net> elements, which are NICs' ports.
+//! The `<net>` elements, which are NICs' ports.
 
 use roxmltree::Node;
 

@@ -51,8 +51,10 @@ pub fn operation(run: &Run, row: &Row, told: Option<Operation>) -> Result<Operat
     let names = Operation::NAMES.join(", ");
     if let Some(program) = run.program {
         return Operation::from_name(program).map_err(|_| {
-            BadValue::new(format!("`{program}` is no collective that topo predicts"))
-                .help(format!("it knows {names}"))
+            BadValue::new(format!(
+                "`{program}` is not a collective that topo predicts"
+            ))
+            .help(format!("it knows {names}"))
         });
     }
     told.or(guess_operation(run, row)).ok_or_else(|| {
