@@ -180,3 +180,19 @@ fn a_count_in_a_partial_capture_is_a_lower_bound() {
         "{text}"
     );
 }
+
+#[test]
+fn a_pass_tells_scripts_what_the_capture_did_not_show() {
+    let report = common::json("check tests/captures/smi-topo.txt");
+    assert_eq!(report["passed"], true);
+    let unseen = &report["not_checked"][0];
+    assert!(unseen["not_shown"].to_string().contains("ACS"), "{unseen}");
+    assert!(
+        unseen["rules"].to_string().contains("acs-redirect"),
+        "{unseen}"
+    );
+    assert_eq!(
+        common::json("check hgx-a100")["not_checked"],
+        serde_json::json!([])
+    );
+}

@@ -257,7 +257,7 @@ fn a_low_figure_has_causes_and_a_log_has_findings() {
     assert!(low.causes.iter().any(|cause| cause.kind == "link-width"));
     assert_eq!(
         (healthy.verdict, healthy.direction),
-        (Verdict::Healthy, "busbw")
+        (Verdict::Healthy, topo::Direction::Busbw)
     );
     assert_eq!(healthy.ran_on, ["ash", "elm"]);
     let finding = &verification.findings()[0];
@@ -326,7 +326,7 @@ fn a_fabric_is_held_against_its_plan() {
     assert_eq!((worst.rule, worst.level), ("link-slow", Level::Error));
     assert!(fabric.faulty_hosts().contains(&"gpu03".to_owned()));
     assert_eq!(fabric.oversubscription(), Some(2.0));
-    assert!(fabric.warnings().is_empty());
+    assert!(fabric.dump_problems().is_empty());
     assert!(topo::fabric(&Input::file(MATRIX), None).is_err());
 }
 
@@ -371,7 +371,7 @@ fn captures_of_one_machine_merge() {
         )
         .is_err()
     );
-    assert!(System::read(&inputs, &options.format("prose")).is_err());
+    assert!(System::read(&inputs, &options.capture_format("prose")).is_err());
 }
 
 #[cfg(unix)]

@@ -95,3 +95,12 @@ fn the_report_names_the_node_and_a_failed_one_is_refused() {
             .contains("has failed")
     );
 }
+
+#[test]
+fn a_faulty_host_that_has_to_be_taken_is_named_for_scripts_too() {
+    let dump = "docs/examples/delivery/iblinkinfo.txt --hosts hgx-h200";
+    let faulty =
+        |count| common::json(&format!("place {dump} --count {count}"))["faulty_hosts"].clone();
+    assert_eq!(faulty(32), serde_json::json!(["gpu02"]));
+    assert_eq!(faulty(16), serde_json::json!([]));
+}

@@ -115,6 +115,65 @@ fn an_error_is_named_before_the_figures_that_it_sets() {
 }
 
 #[test]
+fn waived_findings_push_no_error_off_the_screen() {
+    let slow_links = ["4.0 x8", "4.0 x4", "3.0 x8", "3.0 x4"].iter().enumerate();
+    let edits = slow_links.map(|(gpu, link)| format!("gpu{gpu}:sw{gpu}.trained=PCIe {link}"));
+    let file = format!(
+        "extends = 'hgx-h100'\nset = {:?}\nfail = ['nic7']\n\
+         [[waive]]\nrule = 'link-degraded'\nreason = 'known'",
+        Vec::from_iter(edits)
+    );
+    let report = topo_with("analyze -", &file).prose();
+    assert!(
+        report.contains("error[part-failed]") && report.contains("--all"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_files_extension_chooses_the_format_unless_a_flag_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let sizing = "size --from dgx-h100 --require gpu_count>=8";
+    for (line, file, opening) in [
+        ("diff hgx-a100 hgx-h100", "a.html", "<!DOCTYPE html>"),
+        ("analyze hgx-a100", "b.JSON", "{"),
+        ("analyze hgx-a100 --format text", "c.json", "HGX A100"),
+        ("bom superpod-h100", "d.csv", "kind,"),
+        ("show hgx-a100", "e.svg", "<svg"),
+        (sizing, "f.html", "<!DOCTYPE html>"),
+        (sizing, "g.toml", "# Written by"),
+    ] {
+        common::topo_in(folder.path(), &format!("{line} -o {file}"), b"").ok();
+        let written = std::fs::read_to_string(folder.path().join(file)).unwrap();
+        let written = written.trim_start_matches('\u{feff}');
+        assert!(written.starts_with(opening), "topo {line}\n{written}");
+    }
+    let run = common::topo_in(folder.path(), "bom superpod-h100 -o h.xlsx", b"");
+    assert!(run.err.contains("as text"), "{}", run.err);
+}
+
+#[test]
+fn a_step_of_advice_loads_from_the_folder_that_it_is_written_to() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line| common::topo_in(folder.path(), line, b"").ok();
+    std::fs::create_dir(folder.path().join("out")).unwrap();
+    run("new --from hgx-a100 -o quote.toml");
+    run("advise quote.toml --step 1 -o out/better.toml");
+    assert!(run("diff quote.toml out/better.toml").contains("more bandwidth"));
+}
+
+#[test]
+fn a_paste_alone_is_a_fleet_and_a_folder_asks_for_its_command() {
+    let paste = "docs/examples/delivery/matrices.txt";
+    assert_eq!(topo(paste).ok(), topo(&format!("fleet {paste}")).ok());
+    let message = topo("tests/logs").refused();
+    assert!(
+        message.contains("topo verify dgx-h100 tests/logs"),
+        "{message}"
+    );
+}
+
+#[test]
 fn storage_names_both_drives_and_nics_where_both_limit() {
     let drives = "extends = 'hgx-a100'\n\
                   [[nvme]]\nid = 'nvme[0-3]'\nread_bandwidth = '3 GB/s one-way'\n";

@@ -335,8 +335,38 @@ fn a_figure_that_is_right_for_a_broken_system_is_no_all_clear() {
     let line = "verify dgx-h100 --fail nvswitch1 --measured 'all_reduce=345 GB/s'";
     let report = topo(line).prose();
     assert!(
-        report.contains("only for a system with a fault"),
+        report.contains("only for a system with part-failed"),
         "{report}"
     );
     assert!(!report.contains("stop looking"), "{report}");
+}
+
+#[test]
+fn scripts_learn_whether_healthy_figures_clear_the_system() {
+    let log = "tests/logs/all-reduce.log";
+    let clear = common::json(&format!("verify dgx-a100 {log}"));
+    assert_eq!(clear["all_clear"], true);
+    for (edit, reservation) in [
+        ("--nodes 2", "network-untested"),
+        ("--set sw*.acs=true", "faulty-system"),
+    ] {
+        let report = common::json(&format!("verify dgx-a100 {log} {edit}"));
+        assert_eq!(report["results"][0]["verdict"], "healthy");
+        assert_eq!(report["all_clear"], false);
+        assert_eq!(report["reservations"], serde_json::json!([reservation]));
+    }
+}
+
+#[test]
+fn a_log_in_the_place_of_the_system_is_told_so() {
+    for line in [
+        "verify tests/logs/all-reduce.log",
+        "verify tests/logs/all-reduce.log dgx-a100",
+    ] {
+        let message = topo(line).refused();
+        assert!(
+            message.contains("topo verify dgx-h100 tests/logs/all-reduce.log"),
+            "{message}"
+        );
+    }
 }

@@ -16,6 +16,8 @@ impl System {
     /// let analysis = system.analyze();
     /// assert_eq!(analysis.bandwidth("host_to_gpu")?.unwrap().nominal.gb_per_s(), 16.0);
     /// assert_eq!(analysis.findings()[0].rule, "link-degraded");
+    /// let slowest = analysis.limiting_metric().unwrap();
+    /// assert!(analysis.bottleneck(slowest)?.contains(&"gpu0:sw0".to_owned()));
     /// # Ok::<(), topo::Error>(())
     /// ```
     pub fn analyze(&self) -> Analysis {
@@ -37,6 +39,18 @@ pub struct Analysis(overview::Overview);
 impl Analysis {
     fn metric(&self, name: &str) -> Result<Option<&Metric>, Error> {
         Ok(self.0.metrics.get(MetricId::from_name(name)?))
+    }
+
+    /// The slowest way out of a GPU, such as `gpu_to_network_all`. `None` where no rate is known,
+    /// or the system is a virtual machine's made-up one.
+    pub fn limiting_metric(&self) -> Option<&'static str> {
+        self.0.limiting_way().map(|(id, _)| id.name())
+    }
+
+    /// The resources that a metric fills: `sender:receiver` for a link, the id otherwise.
+    pub fn bottleneck(&self, metric: &str) -> Result<Vec<String>, Error> {
+        let bottleneck = self.metric(metric)?.and_then(|it| it.bottleneck.as_ref());
+        Ok(bottleneck.map(|it| it.names()).unwrap_or_default())
     }
 
     /// A transfer's one-way bandwidth, a memory's shared bandwidth or a collective's bus bandwidth.

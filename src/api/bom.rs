@@ -4,7 +4,6 @@ use super::{Bound, System};
 use crate::analysis::question::bom::{self, Media, Rack};
 use crate::catalog::cabling;
 use crate::input::Error;
-use crate::model::Named;
 use crate::report::json;
 use crate::units::BadValue;
 
@@ -99,14 +98,34 @@ pub struct Bill(bom::Bill);
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Item {
-    /// `node`, `rack`, `nvswitch`, `switch`, `cable`, `transceiver`, or `system` for a stated total.
-    pub kind: &'static str,
+    /// What sort of thing it is.
+    pub kind: ItemKind,
     /// What it is.
     pub part: String,
     /// How many.
     pub count: usize,
     /// Of one piece. `None` where it is unknown, or part of another item's.
     pub price: Option<f64>,
+}
+
+/// What a line of a bill is of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ItemKind {
+    /// A total that a file states, for items that are listed too.
+    System,
+    /// Nodes that are bought as one.
+    Rack,
+    /// One server.
+    Node,
+    /// An NVLink switch between nodes.
+    NvSwitch,
+    /// A network switch.
+    Switch,
+    /// To a node, or between switches.
+    Cable,
+    /// At one end of a fibre.
+    Transceiver,
 }
 
 impl Bill {
@@ -153,8 +172,17 @@ impl Bill {
 
 impl Item {
     fn of(item: &bom::Item) -> Self {
+        let kind = match item.kind {
+            bom::ItemKind::System => ItemKind::System,
+            bom::ItemKind::Rack => ItemKind::Rack,
+            bom::ItemKind::Node => ItemKind::Node,
+            bom::ItemKind::NvSwitch => ItemKind::NvSwitch,
+            bom::ItemKind::Switch => ItemKind::Switch,
+            bom::ItemKind::Cable => ItemKind::Cable,
+            bom::ItemKind::Transceiver => ItemKind::Transceiver,
+        };
         Self {
-            kind: item.kind.name(),
+            kind,
             part: item.part.clone(),
             count: item.count,
             price: item.price.known().map(|price| price.amount),

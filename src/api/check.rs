@@ -68,6 +68,13 @@ impl Check {
             .collect()
     }
 
+    /// The rules that cannot find their fault, as the input does not show enough. A pass says
+    /// nothing of them.
+    pub fn unchecked_rules(&self) -> Vec<&'static str> {
+        let systems = self.0.systems.iter();
+        systems.flat_map(|it| it.blind_rules.clone()).collect()
+    }
+
     /// What `topo check --json` prints.
     pub fn to_json(&self) -> String {
         json::render(&json::check::Check::from(&self.0))

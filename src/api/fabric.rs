@@ -27,7 +27,7 @@ pub fn fabric(dump: &Input, plan: Option<&Input>) -> Result<Fabric, Error> {
         findings: findings.collect(),
         faulty_hosts: survey.faulty_hosts().into_iter().map(Into::into).collect(),
         oversubscription: survey.worst_leaf.map(|(_, ratio)| ratio),
-        warnings: report::fabric::doubts(&fabric),
+        dump_problems: report::fabric::doubts(&fabric),
         json: json::render(&json::fabric::Fabric::from(&survey)),
     })
 }
@@ -39,7 +39,7 @@ pub struct Fabric {
     findings: Vec<Finding>,
     faulty_hosts: Vec<String>,
     oversubscription: Option<f64>,
-    warnings: Vec<String>,
+    dump_problems: Vec<String>,
     json: String,
 }
 
@@ -60,8 +60,8 @@ impl Fabric {
     }
 
     /// For people: how the dump is cut short or damaged. The other answers are then of the rest.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
+    pub fn dump_problems(&self) -> &[String] {
+        &self.dump_problems
     }
 
     /// What `topo fabric --json` prints.

@@ -134,17 +134,17 @@ impl Forecast {
     }
 
     /// Of a step of training, in seconds.
-    pub fn step_time(&self) -> Option<Estimate> {
+    pub fn step_time_s(&self) -> Option<Estimate> {
         self.seconds(Quantity::StepTime)
     }
 
     /// The seconds to a request's first token.
-    pub fn ttft(&self) -> Option<Estimate> {
+    pub fn ttft_s(&self) -> Option<Estimate> {
         self.seconds(Quantity::Ttft)
     }
 
     /// The seconds for each further token.
-    pub fn tpot(&self) -> Option<Estimate> {
+    pub fn tpot_s(&self) -> Option<Estimate> {
         self.seconds(Quantity::Tpot)
     }
 

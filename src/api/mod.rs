@@ -29,7 +29,7 @@ mod verify;
 
 pub use advice::{Advice, Effect, Upgrade};
 pub use analysis::Analysis;
-pub use bom::{Bill, BomOptions, Item};
+pub use bom::{Bill, BomOptions, Item, ItemKind};
 pub use certainty::{Bound, Certainty};
 pub use check::{Check, Outcome, Status};
 pub use collective::{Collective, CollectiveOptions};
@@ -50,4 +50,4 @@ pub use size::{Design, SizeOptions, Sizing, size};
 pub use spec::Spec;
 pub use system::System;
 pub use together::{Collectives, Times};
-pub use verify::{Cause, LogFinding, Measurement, Verdict, Verification, VerifyOptions};
+pub use verify::{Cause, Direction, LogFinding, Measurement, Verdict, Verification, VerifyOptions};

@@ -40,6 +40,14 @@ impl Placement {
         Some(&self.0.hosts.as_ref()?.taken)
     }
 
+    /// Those of [`Self::hosts`] that have a fault, and were taken since the healthy ones are too few.
+    pub fn faulty_hosts(&self) -> &[String] {
+        self.0
+            .hosts
+            .as_ref()
+            .map_or(&[], |it| &it.taken_with_a_fault)
+    }
+
     /// The variables that give a process these GPUs and, where their names are known, their NICs.
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         let launch = &self.0.best().launch;

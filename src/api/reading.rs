@@ -82,9 +82,9 @@ impl ReadOptions {
         self
     }
 
-    /// Takes the input as a capture of this format whatever its content, as by `--from`.
+    /// Takes the input as a capture of this format whatever its content, as by `--capture-format`.
     #[must_use]
-    pub fn format(mut self, name: &str) -> Self {
+    pub fn capture_format(mut self, name: &str) -> Self {
         self.format = Some(name.to_owned());
         self
     }

@@ -6,9 +6,6 @@ use crate::input::prices::PriceList;
 use crate::input::{Error, limits};
 use crate::report::{self, json};
 
-const MOST_NODES: usize = 16_384;
-const RATIOS: [f64; 4] = [1.0, 2.0, 3.0, 4.0];
-
 /// Searches the number of nodes, the NICs' speed, the switch, the layout and the oversubscription.
 ///
 /// ```
@@ -25,11 +22,17 @@ const RATIOS: [f64; 4] = [1.0, 2.0, 3.0, 4.0];
 pub fn size(spec: &Spec, options: &SizeOptions) -> Result<Sizing, Error> {
     let read = |list: &Input| PriceList::read(&list.source(limits::FILE_BYTES)?);
     let prices = options.prices.as_ref().map(read).transpose()?;
-    let candidates = size::candidates(&options.candidates, |plan| match &prices {
-        Some(list) => list.apply(plan).map(drop),
-        None => Ok(()),
+    let mut warnings = Vec::new();
+    let candidates = size::candidates(&options.candidates, |plan| {
+        if let Some(list) = &prices {
+            warnings.extend(list.apply_and_warn(plan)?);
+        }
+        Ok(())
     })?;
-    size::size(&candidates, &spec.0, &options.choices()?, &|_, _| {}).map(Sizing)
+    let most_nodes = options.max_nodes.unwrap_or(Choices::MOST_NODES);
+    let choices = Choices::new(most_nodes, &options.switches, &options.ratios)?;
+    let sizing = size::size(&candidates, &spec.0, &choices, &|_, _| {})?;
+    Ok(Sizing(sizing, warnings))
 }
 
 /// What the search may choose from. The defaults are those of `topo size`.
@@ -77,25 +80,11 @@ impl SizeOptions {
         self.prices = Some(list.clone());
         self
     }
-
-    fn choices(&self) -> Result<Choices, Error> {
-        let ratios = if self.ratios.is_empty() {
-            &RATIOS[..]
-        } else {
-            &self.ratios
-        };
-        let ratios = Vec::from_iter(ratios.iter().map(f64::to_string));
-        Choices::new(
-            self.max_nodes.unwrap_or(MOST_NODES),
-            &self.switches,
-            &ratios,
-        )
-    }
 }
 
 /// The best design of each candidate.
 #[derive(Debug, Clone)]
-pub struct Sizing(size::Sizing);
+pub struct Sizing(size::Sizing, Vec<String>);
 
 impl Sizing {
     /// The cheapest that passes. Without prices, that is the one with the least hardware.
@@ -106,6 +95,11 @@ impl Sizing {
     /// Those that pass, the cheapest first, and then the nearest misses.
     pub fn designs(&self) -> impl Iterator<Item = Design<'_>> {
         self.0.designs.iter().map(Design)
+    }
+
+    /// For people: the names in the price list that match nothing.
+    pub fn warnings(&self) -> &[String] {
+        &self.1
     }
 
     /// What `topo size --json` prints.

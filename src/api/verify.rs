@@ -2,7 +2,7 @@
 
 use super::reading::Origin;
 use super::{Certainty, Input, Level, System};
-use crate::analysis::what_if::verify::{self, Group};
+use crate::analysis::what_if::verify::{self, Convention, Group};
 use crate::input::{Error, limits, log};
 use crate::model::{Named, Operation};
 use crate::report::json;
@@ -79,6 +79,12 @@ impl Verification {
         self.0.objects()
     }
 
+    /// Whether there are figures, all are healthy, and nothing else speaks against the system.
+    /// `reservations` in [`Self::to_json`] says what does, such as a network that no test used.
+    pub fn is_all_clear(&self) -> bool {
+        self.0.is_all_clear()
+    }
+
     /// The most urgent first.
     pub fn results(&self) -> Vec<Measurement> {
         self.0.groups.iter().map(Measurement::of).collect()
@@ -118,8 +124,8 @@ pub struct Measurement {
     pub test: String,
     /// The hosts of a collective or the ports of an RDMA test, as the log names them.
     pub ran_on: Vec<String>,
-    /// Which bytes the figures count, such as `one-way` or `busbw`.
-    pub direction: &'static str,
+    /// Which bytes the figures count.
+    pub direction: Direction,
     /// The median of the results.
     pub measured: Bandwidth,
     /// With the healthy range. `None` where the system does not give it.
@@ -130,6 +136,24 @@ pub struct Measurement {
     pub verdict: Verdict,
     /// For a figure below the range, the likeliest first.
     pub causes: Vec<Cause>,
+}
+
+/// Which bytes a benchmark's figure counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Direction {
+    /// A collective's bus bandwidth.
+    Busbw,
+    /// One transfer.
+    OneWay,
+    /// Two opposite transfers, summed.
+    Bidirectional,
+    /// One direction, while both run.
+    OneOfTwoWays,
+    /// A memory's reads and writes together.
+    Shared,
+    /// A copy within one memory: each byte is read and written, and counted once.
+    Copied,
 }
 
 /// What a measurement proves.
@@ -184,10 +208,18 @@ impl Measurement {
             verify::Verdict::Inconclusive => Verdict::Inconclusive,
             verify::Verdict::Healthy => Verdict::Healthy,
         };
+        let direction = match group.convention {
+            Convention::Busbw => Direction::Busbw,
+            Convention::OneWay => Direction::OneWay,
+            Convention::Bidirectional => Direction::Bidirectional,
+            Convention::OneOfTwoWays => Direction::OneOfTwoWays,
+            Convention::Shared => Direction::Shared,
+            Convention::Copied => Direction::Copied,
+        };
         Self {
             test: group.test.clone(),
             ran_on: group.ran_on.clone(),
-            direction: group.convention.name(),
+            direction,
             measured: group.measured.median,
             expected: group.expected,
             certainty: Certainty::of(group.certainty),

@@ -1,5 +1,7 @@
 //! Reads the text of a value as its key demands, for files, edits and requirements alike.
 
+use std::ops::RangeInclusive;
+
 use itertools::Itertools;
 use toml::de::DeValue;
 
@@ -137,17 +139,22 @@ fn fraction(text: &str) -> Result<f64, BadValue> {
     }
 }
 
-fn ratio(text: &str) -> Result<f64, BadValue> {
+/// Of downlinks to uplinks.
+pub const RATIOS: RangeInclusive<f64> = 1.0..=1000.0;
+
+pub fn ratio(text: &str) -> Result<f64, BadValue> {
     let (down, up) = text.split_once(':').unwrap_or((text, "1"));
     let value = bare_number(down)? / bare_number(up)?;
-    if (1.0..=1000.0).contains(&value) {
+    if RATIOS.contains(&value) {
         Ok(value)
     } else {
-        Err(
-            BadValue::new(format!("`{text}` is not a ratio from 1 to 1000"))
-                .help("write downlinks ÷ uplinks, like `3` or `\"3:1\"`"),
-        )
+        Err(no_ratio(text))
     }
+}
+
+pub fn no_ratio(value: impl std::fmt::Display) -> BadValue {
+    BadValue::new(format!("`{value}` is not a ratio from 1 to 1000"))
+        .help("write downlinks ÷ uplinks, like `3` or `\"3:1\"`")
 }
 
 /// A rate in bits is kept as that of a port, so that it is written back in bits.

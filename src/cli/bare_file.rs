@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::catalog::builtins;
 use crate::input::kind::FileKind;
-use crate::input::{disk, read_system, source};
+use crate::input::{disk, fleet, read_system, source};
 use crate::report::change::shell_word;
 use crate::units::BadValue;
 
@@ -22,13 +22,14 @@ pub fn with_its_command(
         return Ok(words);
     } else if disk::is_file(path) {
         // A file that is too large for a system may still be a log.
-        let kind = match read_system(path) {
-            Ok(source) => FileKind::of(&source.text),
-            Err(error) => FileKind::of(&source::beginning(path).ok_or(error)?),
-        };
-        command_for(name, kind, &words)?
+        match read_system(path) {
+            Ok(source) => command_for(name, &source.text, &words)?,
+            Err(error) => command_for(name, &source::beginning(path).ok_or(error)?, &words)?,
+        }
     } else if name == "-" || builtins::find(name).is_some() {
         "analyze"
+    } else if path.is_dir() {
+        return Err(which_for_a_folder(name));
     } else {
         return Ok(words);
     };
@@ -36,12 +37,23 @@ pub fn with_its_command(
     Ok(words)
 }
 
-fn command_for(name: &str, kind: FileKind, words: &[OsString]) -> Result<&'static str, BadValue> {
+fn which_for_a_folder(name: &str) -> BadValue {
+    let folder = shell_word(name);
+    BadValue::new(format!(
+        "`{name}` is a folder, so topo also needs a command"
+    ))
+    .help(format!(
+        "`topo fleet {folder}` compares captures, and `topo verify dgx-h100 {folder}` judges logs"
+    ))
+}
+
+fn command_for(name: &str, text: &str, words: &[OsString]) -> Result<&'static str, BadValue> {
     let has_hosts = words
         .iter()
         .any(|word| word.to_string_lossy().starts_with("--hosts"));
     let file = shell_word(name);
-    let (what, needs, example) = match kind {
+    let (what, needs, example) = match FileKind::of(text) {
+        FileKind::Capture if fleet::is_a_paste(text) => return Ok("fleet"),
         FileKind::Dump if !has_hosts => return Ok("fabric"),
         FileKind::Dump | FileKind::Topology | FileKind::Capture | FileKind::Unknown => {
             return Ok("analyze");

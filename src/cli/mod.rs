@@ -13,6 +13,7 @@ mod output;
 mod playground;
 #[cfg(not(target_arch = "wasm32"))]
 mod progress;
+mod relative;
 #[cfg(not(target_arch = "wasm32"))]
 mod terminal;
 

@@ -17,10 +17,13 @@ use crate::units::BadValue;
 
 named_enum!(Format, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html" });
 
+/// Whoever names a file so expects more than text.
+const OTHER_FORMATS: [&str; 7] = ["csv", "docx", "pdf", "png", "svg", "xls", "xlsx"];
+
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Output")]
 pub struct Output<F: Named + Send + Sync = Format> {
-    /// The form of the report [default: text]
+    /// The form of the report [default: by the extension of -o, or else text]
     #[arg(long, value_parser = one_of::<F>(), ignore_case = true)]
     format: Option<F>,
     /// Short for --format json
@@ -37,9 +40,10 @@ pub struct Output<F: Named + Send + Sync = Format> {
 }
 
 impl<F: Named + Send + Sync> Output<F> {
-    /// The format that was asked for, where it is one of the command's own.
+    /// The format that was asked for, by --format or else by the name of the file to write.
     pub fn format(&self) -> Option<F> {
-        self.format
+        let by_name = self.destination.format().filter(|_| !self.json);
+        self.format.or(by_name)
     }
 
     /// Only text is cut to a screen. The other formats are kept, or sent on.
@@ -52,6 +56,16 @@ impl<F: Named + Send + Sync> Output<F> {
     }
 
     pub fn write(&self, text: &str) -> Result<Status> {
+        if let Some(extension) = self.destination.extension()
+            && OTHER_FORMATS.contains(&&extension[..])
+            && self.format().is_none()
+            && !self.json
+        {
+            let formats = F::NAMES.join(", ");
+            warn(&format!(
+                "this report has no .{extension} form, so it is written as text; --format takes {formats}"
+            ));
+        }
         self.destination.write(text)
     }
 
@@ -82,7 +96,7 @@ impl<F: Named + Send + Sync> Output<F> {
             return Format::Json;
         }
         let asked = self
-            .format
+            .format()
             .and_then(|format| Format::from_name(format.name()).ok());
         asked.unwrap_or(Format::Text)
     }
@@ -112,6 +126,26 @@ impl Destination {
     /// `-` for standard output, if that was asked for by name.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    fn extension(&self) -> Option<String> {
+        Some(self.path()?.extension()?.to_str()?.to_ascii_lowercase())
+    }
+
+    /// The one of a command's formats that the file's extension stands for.
+    pub fn format<F: Named>(&self) -> Option<F> {
+        let name = match &self.extension()?[..] {
+            "html" | "htm" => "html",
+            "json" => "json",
+            "md" => "markdown",
+            "csv" => "csv",
+            "svg" => "svg",
+            "dot" => "dot",
+            "mmd" => "mermaid",
+            "prom" => "prometheus",
+            _ => return None,
+        };
+        F::from_name(name).ok()
     }
 
     pub fn write(&self, text: &str) -> Result<Status> {

@@ -9,12 +9,16 @@ pub enum Extent {
 }
 
 impl Extent {
+    pub fn most(self, on_a_screen: usize) -> usize {
+        match self {
+            Self::OneScreen => on_a_screen,
+            Self::All => usize::MAX,
+        }
+    }
+
     /// Those that are shown, and those that are left to `--all`.
     pub fn split<T>(self, all: &[T], most_on_a_screen: usize) -> (&[T], &[T]) {
-        match self {
-            Self::OneScreen => all.split_at(all.len().min(most_on_a_screen)),
-            Self::All => (all, &[]),
-        }
+        all.split_at(all.len().min(self.most(most_on_a_screen)))
     }
 }
 

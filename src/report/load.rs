@@ -1,9 +1,9 @@
 //! Flows that run together, and who shares what.
 
-use super::Units;
 use super::bottleneck::limit_and_next;
 use super::certainty::{footnotes, qualified};
 use super::document::{Column, Document, Table};
+use super::{Extent, Units, extent};
 use crate::analysis::question::load::{Flow, LoadResult, ResourceUse};
 use crate::model::refine::group_by;
 use crate::units::number::counted;
@@ -17,7 +17,7 @@ const FULL: f64 = 0.995;
 /// The utilisation from which a resource that several flows share is worth a row.
 const BUSY: f64 = 0.25;
 
-pub fn document(load: &LoadResult, units: Units) -> Document {
+pub fn document(load: &LoadResult, extent: Extent, units: Units) -> Document {
     let mut document = Document::default();
     match load.slowest() {
         Some((slowest, rate)) => {
@@ -29,7 +29,11 @@ pub fn document(load: &LoadResult, units: Units) -> Document {
         None => document.lead("Nothing that these flows use has a known rate."),
     }
     document.table(flows(&load.flows, units));
-    document.table(busy_resources(load, units));
+    let mut resources = busy_resources(load, units);
+    let shown = resources.rows.len().min(extent.most(MOST_RESOURCE_ROWS));
+    let left_out = resources.rows.split_off(shown);
+    document.table(resources);
+    document.aside(extent::more(left_out.len(), "resource"));
     document.aside(footnotes([load.certainty]));
     if let Some(node) = &load.pattern_node {
         document.aside(format!("Patterns run in the first node, {node}."));
@@ -114,7 +118,6 @@ fn busy_resources(load: &LoadResult, units: Units) -> Table {
             table.row([&name, hardware, capacity, in_use, &carries]);
         }
     }
-    table.rows.truncate(MOST_RESOURCE_ROWS);
     table
 }
 

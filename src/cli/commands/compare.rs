@@ -31,6 +31,7 @@ const MOST_PICTURES: usize = 8;
   topo diff quote.toml delivered.xml --exit-code
   topo diff quotes/*.toml --spec rfp.toml --format html -o decision.html
   topo diff fleet/*.xml")]
+#[command(alias = "compare")]
 pub struct Diff {
     /// Files, built-ins or captures; ratios are over the first
     #[arg(value_name = "SYSTEM", required = true)]

@@ -35,9 +35,9 @@ const MOST_NODE_PICTURES: usize = 8;
   topo show node.toml --format svg -o node.svg
   topo show superpod-h100 --format html -o pod.html")]
 pub struct Show {
-    /// The form of the picture
-    #[arg(long, value_parser = one_of::<ShowFormat>(), ignore_case = true, default_value = "text")]
-    format: ShowFormat,
+    /// The form of the picture [default: by the extension of -o, or else text]
+    #[arg(long, value_parser = one_of::<ShowFormat>(), ignore_case = true)]
+    format: Option<ShowFormat>,
     /// GB/s or Gb/s
     #[arg(long, value_parser = one_of::<Units>(), ignore_case = true, default_value = "bytes")]
     units: Units,
@@ -52,8 +52,10 @@ pub struct Show {
 
 impl Show {
     pub fn run(self) -> Result<Status> {
+        let asked = self.format.or(self.destination.format());
+        let format = asked.unwrap_or(ShowFormat::Text);
         // A page can show a dump whose hosts are unknown, as long as no edit needs their insides.
-        let system = if self.format == ShowFormat::Html && !self.subject.reading.edits.any() {
+        let system = if format == ShowFormat::Html && !self.subject.reading.edits.any() {
             self.subject.system_or_bare_fabric()?
         } else {
             self.subject.system()?
@@ -69,7 +71,7 @@ impl Show {
         };
         let overview = with_spinner(|| overview::overview(&system)).waived()?;
         let picture = || self.picture(&system, node, &overview);
-        let drawing = match self.format {
+        let drawing = match format {
             ShowFormat::Text => report::text::render(&tree::document(&picture())),
             ShowFormat::Svg => svg::render(&picture()),
             ShowFormat::Dot => graphs::dot(&picture()),

@@ -131,7 +131,7 @@ impl Load {
         let system = self.subject.system()?;
         let load = load::load(&system, &self.flows, &self.pattern, self.via)?;
         self.output.print(
-            || report::load::document(&load, self.output.units),
+            || report::load::document(&load, self.output.extent(), self.output.units),
             || json::load::Load::from(&load),
         )
     }

@@ -10,6 +10,7 @@ use crate::cli::Status;
 use crate::cli::options::{Jobs, Subject};
 use crate::cli::output::Output;
 use crate::cli::progress::with_progress;
+use crate::cli::relative::seen_from;
 use crate::report::{self, json};
 
 /// Try real upgrades, and rank them by what they gain
@@ -42,7 +43,6 @@ impl Advise {
             .transpose()?;
         let (plan, jobs) = (self.subject.plan()?, self.jobs.read()?);
         let advice = with_progress(|progress| advise::advise(&plan, metric, &jobs, progress))?;
-        let file_head = self.file_head();
         if let Some(step) = self.step {
             let Some(trial) = advice.helpful.get(step.get() - 1) else {
                 bail!(
@@ -50,22 +50,22 @@ impl Advise {
                     advice.helpful.len()
                 );
             };
-            return self
-                .output
-                .write(&report::advise::file(&trial.proposal, &file_head));
+            let system = match self.output.destination.path() {
+                Some(path) => seen_from(path, &self.subject.name)?,
+                None => self.subject.name.clone(),
+            };
+            let file = report::advise::file(&trial.proposal, &self.file_head(&system));
+            return self.output.destination.write(&file);
         }
         self.output.print(
             || report::advise::document(&advice, self.output.extent(), self.output.units),
-            || json::advise::Advice::new(&advice, &file_head),
+            || json::advise::Advice::new(&advice, &self.file_head(&self.subject.name)),
         )
     }
 
     /// The start of a file that describes the system as it is.
-    fn file_head(&self) -> String {
-        let extends = format!(
-            "extends = {}\n",
-            toml::Value::from(self.subject.name.as_str())
-        );
+    fn file_head(&self, system: &str) -> String {
+        let extends = format!("extends = {}\n", toml::Value::from(system));
         if self.subject.reading.edits.any() {
             format!("# Give the same flags as now.\n{extends}")
         } else {

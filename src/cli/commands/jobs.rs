@@ -111,6 +111,7 @@ impl Collective {
   topo place dgx-1-v100 --count 4
   topo place node.xml --count 2 --fail 'gpu[0-3]'     leave out GPUs that are taken
   topo place fabric.txt --hosts dgx-h100 --count 256")]
+#[command(mut_arg("fail", |parts| parts.visible_alias("exclude")))]
 pub struct Place {
     /// How many GPUs the job needs
     #[arg(long, value_name = "K", visible_alias = "gpus")]

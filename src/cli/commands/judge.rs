@@ -1,6 +1,6 @@
 //! Commands that pass or fail a system.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -12,10 +12,13 @@ use crate::cli::choices::one_of;
 use crate::cli::options::{Reading, Subject};
 use crate::cli::output::Output;
 use crate::cli::progress::with_progress;
+use crate::input::disk;
+use crate::input::kind::FileKind;
 use crate::input::spec::Spec;
 use crate::input::{limits, log, source};
 use crate::model::{Operation, named_enum};
-use crate::report;
+use crate::report::{self, change::shell_word};
+use crate::units::BadValue;
 
 named_enum!(CheckFormat, "format" { Text = "text", Json = "json", Markdown = "markdown", Html = "html", Junit = "junit", Github = "github", Prometheus = "prometheus" });
 
@@ -104,7 +107,7 @@ pub struct Verify {
     #[command(flatten)]
     subject: Subject,
     /// Benchmark output, folders of it, or - for standard input
-    #[arg(value_name = "LOG", required_unless_present = "measured", help_heading = None)]
+    #[arg(value_name = "LOG", help_heading = None)]
     logs: Vec<PathBuf>,
     #[command(flatten)]
     output: Output,
@@ -112,6 +115,7 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<Status> {
+        self.check_order()?;
         let log = with_progress(|progress| log::read_all(&self.logs, &[], self.op, progress))?;
         let verification = with_progress(|progress| {
             let read = |loader: &mut _| self.subject.plan_by(loader);
@@ -122,5 +126,26 @@ impl Verify {
             || report::json::verify::Verification::from(&verification),
         )?;
         Ok(Status::objecting_if(verification.objects()))
+    }
+
+    /// People often start with the log.
+    fn check_order(&self) -> Result<(), BadValue> {
+        let first = &self.subject.name;
+        let path = Path::new(first);
+        let beginning = disk::is_file(path)
+            .then(|| source::beginning(path))
+            .flatten();
+        let is_a_log = beginning.is_some_and(|text| FileKind::of(&text) == FileKind::Log);
+        let is_alone = self.logs.is_empty() && self.measured.is_empty();
+        if !is_a_log && !is_alone {
+            return Ok(());
+        }
+        let example = if is_a_log || path.is_dir() {
+            format!("dgx-h100 {}", shell_word(first))
+        } else {
+            format!("{} all_reduce.log", shell_word(first))
+        };
+        let error = BadValue::new("verify takes the system first, and then logs or --measured");
+        Err(error.help(format!("as in `topo verify {example}`")))
     }
 }

@@ -1,22 +1,22 @@
 //! The search for the cheapest design.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::question::diff::job_rows;
-use crate::analysis::what_if::size::{self, Choices, Design, Sizing};
-use crate::catalog::builtins;
+use crate::analysis::what_if::size::{self, Choices, Sizing};
+use crate::catalog::values;
 use crate::cli::Status;
-use crate::cli::options::Pricing;
+use crate::cli::options::{Pricing, flag};
 use crate::cli::output::{Format, Output, print, warn};
 use crate::cli::progress::{with_progress, with_spinner};
+use crate::cli::relative::seen_from;
 use crate::input::spec::Spec;
 use crate::input::{Error, limits, source};
 use crate::report::picture::Picture;
 use crate::report::{self, json};
-use crate::units::BadValue;
 
 /// Find the cheapest cluster that meets a spec; exit with 1 if none does
 #[derive(Debug, Args)]
@@ -26,7 +26,7 @@ It searches the number of nodes, the NICs' speed, the switch, the layout and the
 Examples:
   topo size --spec rfp.toml --from dgx-h100 --from quote.toml --prices prices.toml -o cluster.toml
   topo size --require 'total_gpu_count >= 1000' --from dgx-b200 --oversubscription 1")]
-#[command(mut_arg("path", |file| file.help("Write the winner to a file, as a topology")))]
+#[command(mut_arg("path", |file| file.help("Write the winner as a topology file, or the report to a .html, .json or .md")))]
 pub struct Size {
     /// A file of requirements, as for `check`
     #[arg(long, value_name = "FILE", required_unless_present = "require")]
@@ -44,10 +44,10 @@ pub struct Size {
     #[arg(long, value_name = "PART")]
     switch: Vec<String>,
     /// A ratio to choose from
-    #[arg(long, value_name = "RATIO", default_values = ["1", "2", "3", "4"])]
+    #[arg(long, value_name = "RATIO", default_values_t = Choices::RATIOS.map(|it| it.to_string()))]
     oversubscription: Vec<String>,
     /// The largest cluster to try
-    #[arg(long, value_name = "N", default_value_t = 16_384)]
+    #[arg(long, value_name = "N", default_value_t = Choices::MOST_NODES as u32)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=limits::NODES.most as i64))]
     max_nodes: u32,
     #[command(flatten)]
@@ -64,34 +64,44 @@ impl Size {
         };
         spec.add_flags(&self.require, &self.deny);
         let candidates = size::candidates(&self.from, |plan| self.pricing.apply(plan))?;
-        let choices = Choices::new(
-            self.max_nodes as usize,
-            &self.switch,
-            &self.oversubscription,
-        )?;
+        let mut ratios = Vec::new();
+        for text in &self.oversubscription {
+            ratios.push(flag("--oversubscription", text, values::ratio)?);
+        }
+        let choices = Choices::new(self.max_nodes as usize, &self.switch, &ratios)?;
         let sizing = with_progress(|progress| size::size(&candidates, &spec, &choices, progress))?;
-        let status = Status::objecting_if(sizing.winner().is_none());
-        match (self.output.destination.path(), sizing.winner()) {
-            (Some(path), Some(winner)) => {
-                self.output
-                    .write(&report::size::toml(winner, &self.seen_from(path, winner)?))?;
-                if path == Path::new("-") {
-                    return Ok(status);
+        match self.output.destination.path() {
+            Some(path) if self.output.destination.format::<Format>().is_none() => {
+                self.write_winner(path, &sizing)?;
+                if path != Path::new("-") || sizing.winner().is_none() {
+                    print(&self.report(&sizing, &spec)?)?;
                 }
             }
-            (Some(_), None) => warn("no design passes, so no file is written"),
-            (None, _) => {}
+            _ => {
+                self.output.write(&self.report(&sizing, &spec)?)?;
+            }
         }
+        Ok(Status::objecting_if(sizing.winner().is_none()))
+    }
+
+    fn write_winner(&self, path: &Path, sizing: &Sizing) -> Result<Status> {
+        let Some(winner) = sizing.winner() else {
+            warn("no design passes, so no file is written");
+            return Ok(Status::Fine);
+        };
+        let candidate = seen_from(path, &winner.system)?;
+        let file = report::size::toml(winner, &candidate);
+        self.output.destination.write(&file)
+    }
+
+    fn report(&self, sizing: &Sizing, spec: &Spec) -> Result<String, Error> {
         if self.output.format() == Some(Format::Html) {
-            print(&with_spinner(|| self.page(&sizing, &spec))?)?;
-            return Ok(status);
+            return with_spinner(|| self.page(sizing, spec));
         }
-        // -o is for the winner, so the report goes to the terminal in any case.
-        print(&self.output.render(
-            || report::size::document(&sizing, self.output.extent(), self.output.units),
-            || json::size::Sizing::from(&sizing),
-        ))?;
-        Ok(status)
+        Ok(self.output.render(
+            || report::size::document(sizing, self.output.extent(), self.output.units),
+            || json::size::Sizing::from(sizing),
+        ))
     }
 
     fn page(&self, sizing: &Sizing, spec: &Spec) -> Result<String, Error> {
@@ -107,41 +117,4 @@ impl Size {
             sizing, &jobs, &pictures, units,
         ))
     }
-
-    /// How a file at `output` names the design's candidate.
-    fn seen_from(&self, output: &Path, design: &Design) -> Result<String> {
-        let candidate = Path::new(&design.system);
-        if !candidate.is_file() && builtins::find(&design.system).is_some() {
-            return Ok(design.system.clone());
-        }
-        if design.system == "-" || !candidate.is_file() {
-            let message = format!("a topology file cannot name `{}`", design.system);
-            return Err(BadValue::new(message)
-                .help("save the candidate as a file")
-                .into());
-        }
-        let folder = output.parent().filter(|it| !it.as_os_str().is_empty());
-        let folder = folder.unwrap_or(Path::new(".")).canonicalize();
-        let folder = folder.with_context(|| format!("cannot write `{}`", output.display()))?;
-        let path = relative(&candidate.canonicalize()?, &folder);
-        let path = path.to_string_lossy();
-        // In a file, a built-in's name goes before a file's.
-        let prefix = if builtins::find(&path).is_some() {
-            "./"
-        } else {
-            ""
-        };
-        Ok(format!("{prefix}{path}"))
-    }
-}
-
-/// Both are canonical.
-fn relative(file: &Path, folder: &Path) -> PathBuf {
-    let pairs = file.components().zip(folder.components());
-    let shared = pairs.take_while(|(a, b)| a == b).count();
-    let up = folder
-        .components()
-        .skip(shared)
-        .map(|_| Component::ParentDir);
-    up.chain(file.components().skip(shared)).collect()
 }

@@ -75,7 +75,7 @@ pub struct Serve {
     #[arg(long = "output", value_name = "TOKENS", value_parser = count)]
     answer: u32,
     /// Requests at once, on all GPUs [default: as many as fit and meet --tpot]
-    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(long, alias = "users", value_name = "N", value_parser = count)]
     concurrency: Option<u32>,
     /// Of the weights
     #[arg(long, value_parser = one_of::<Precision>(), ignore_case = true, default_value = "bf16")]

@@ -26,6 +26,14 @@ use crate::units::{BadValue, names};
 /// Of a line that is quoted from a file that is no capture.
 const MOST_CHARACTERS: usize = 100;
 
+/// Whether the text is what a parallel shell printed for several hosts.
+pub fn is_a_paste(text: &str) -> bool {
+    let Ok(Some(paste)) = paste::split(text) else {
+        return false;
+    };
+    paste.blocks.iter().flat_map(|block| &block.hosts).count() > 1
+}
+
 /// Hosts with the same inputs.
 #[derive(Debug)]
 pub struct Machine {

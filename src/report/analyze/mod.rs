@@ -11,14 +11,14 @@ pub use way::Way;
 
 use super::certainty::{footnotes, qualified};
 use super::document::{Document, Table, WIDTH, capitalised};
-use super::{Extent, Units, cluster, extent, findings};
+use super::{Extent, Units, cluster, findings};
 use crate::analysis::figures::metrics::{MetricId, Metrics};
 use crate::analysis::question::overview::{Omission, Overview};
+use crate::analysis::rules::Finding;
 use crate::model::Gap;
 use crate::units::names;
 use crate::units::number::counted;
 
-/// The gravest come first.
 const MOST_FINDINGS: usize = 4;
 
 /// The metrics that get a place in the small print, since the table has only bandwidths.
@@ -43,9 +43,7 @@ pub fn document(overview: &Overview, extent: Extent, units: Units) -> Document {
         cluster::add_verdict(&mut document, network, metrics, units);
     }
     document.table(table::bandwidths(metrics, units));
-    let (shown, lesser) = extent.split(&overview.findings, MOST_FINDINGS);
-    document.items(shown.iter().map(|finding| findings::item(finding, units)));
-    document.text(extent::more(lesser.len(), "finding"));
+    add_findings(&mut document, &overview.findings, extent, units);
     document.aside(legend(metrics));
     document.aside(other_metrics(overview, units));
     document.table(gaps(&overview.gaps));
@@ -53,6 +51,21 @@ pub fn document(overview: &Overview, extent: Extent, units: Units) -> Document {
         document.aside(omissions(&overview.omissions));
     }
     document
+}
+
+/// The gravest first, and the waived ones last.
+fn add_findings(document: &mut Document, all: &[Finding], extent: Extent, units: Units) {
+    let all = all
+        .iter()
+        .sorted_by_key(|it| it.waived.is_some())
+        .collect_vec();
+    let (shown, lesser) = extent.split(&all, MOST_FINDINGS);
+    document.items(shown.iter().map(|finding| findings::item(finding, units)));
+    if !lesser.is_empty() {
+        let mut rules = lesser.iter().map(|finding| finding.rule.name).unique();
+        let more = counted(lesser.len(), "more finding");
+        document.text(format!("--all shows {more}: {}.", rules.join(", ")));
+    }
 }
 
 fn title(overview: &Overview, units: Units) -> String {

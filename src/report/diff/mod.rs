@@ -90,10 +90,7 @@ pub fn differences(diff: &Diff, names: Names, extent: Extent, units: Units) -> D
         columns.push(after);
     }
     let changes: usize = pairs.iter().map(|(.., it)| it.changes.len()).sum();
-    let most_other_figures = match extent {
-        Extent::OneScreen => MOST_DETAILS.saturating_sub(changes),
-        Extent::All => usize::MAX,
-    };
+    let most_other_figures = extent.most(MOST_DETAILS.saturating_sub(changes));
     let mut left_out = figures::add(&mut document, &columns, most_other_figures, units);
     let most_changes = MOST_HARDWARE_ROWS.div_ceil(pairs.len());
     for (before, after, comparison) in pairs {

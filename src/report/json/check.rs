@@ -20,6 +20,18 @@ pub struct Check {
     findings: Vec<CheckedFinding>,
     /// Waivers that excuse nothing, in words.
     unused_waivers: Vec<String>,
+    /// One for each system whose input does not show all that the rules look at.
+    not_checked: Vec<NotChecked>,
+}
+
+/// What a pass does not cover.
+#[derive(Serialize, JsonSchema)]
+struct NotChecked {
+    system: String,
+    /// What its capture does not show, in words.
+    not_shown: Vec<&'static str>,
+    /// The rules that cannot find their fault in it.
+    rules: Vec<&'static str>,
 }
 
 /// One requirement on one system.
@@ -99,7 +111,19 @@ impl From<&check::Check> for Check {
             results,
             findings,
             unused_waivers,
+            not_checked: check.systems.iter().filter_map(NotChecked::of).collect(),
         }
+    }
+}
+
+impl NotChecked {
+    fn of(system: &check::SystemCheck) -> Option<Self> {
+        let sees_everything = system.gaps.is_empty() && system.blind_rules.is_empty();
+        (!sees_everything).then(|| Self {
+            system: system.label.clone(),
+            not_shown: system.gaps.iter().map(|gap| gap.what).collect(),
+            rules: system.blind_rules.clone(),
+        })
     }
 }
 

@@ -34,6 +34,9 @@ pub struct Placement {
     /// The hosts that were left out for a fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     avoided_hosts: Option<Vec<String>>,
+    /// Those of `hosts` that have a fault, and were taken since the healthy ones are too few.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    faulty_hosts: Option<Vec<String>>,
 }
 
 /// GPUs with one weakness.
@@ -82,6 +85,7 @@ impl From<&place::Placement> for Placement {
             hosts: hosts.map(|it| it.taken.clone()),
             host_list: hosts.map(|it| names::host_list(&it.taken)),
             avoided_hosts: hosts.map(|it| it.avoided.values().flatten().cloned().collect()),
+            faulty_hosts: hosts.map(|it| it.taken_with_a_fault.clone()),
             best: Choice::from(placement.best()),
             worst: Choice::from(placement.worst()),
             ranks: placement.choices.iter().map(Choice::from).collect(),

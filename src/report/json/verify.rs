@@ -18,6 +18,11 @@ use crate::report::verify::words::{how_to_confirm, remark_text, subject_name};
 /// Measurements against the model.
 #[derive(Serialize, JsonSchema)]
 pub struct Verification {
+    /// There are figures, all are healthy, and there is no reservation and no grave finding.
+    all_clear: bool,
+    /// Why healthy figures may not clear the system, the gravest first: `unjudged`, `unreadable`,
+    /// `slow-runs`, `lagging-hosts`, `faulty-system`, `network-untested`, `other-gpu` or `small-messages`.
+    reservations: Vec<&'static str>,
     /// The most urgent first.
     results: Vec<Outcome>,
     /// From monitoring data: an entry for each counter of each GPU.
@@ -198,7 +203,10 @@ struct OtherGpu {
 impl From<&verify::Verification> for Verification {
     fn from(verification: &verify::Verification) -> Self {
         let vendor = verification.vendor;
+        let reservations = verification.reservations();
         Self {
+            all_clear: verification.is_all_clear(),
+            reservations: reservations.iter().map(|it| it.name()).collect(),
             results: verification
                 .groups
                 .iter()

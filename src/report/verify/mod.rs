@@ -15,9 +15,8 @@ use super::document::{Cell, Column, Document, Item, Table, Tone, capitalised};
 use super::{Extent, Units};
 use crate::analysis::rules::Level;
 use crate::analysis::what_if::verify::{
-    Group, OtherGpu, Remark, Shortfall, Spread, Vendor, Verdict, Verification,
+    Group, OtherGpu, Remark, Reservation, Shortfall, Spread, Vendor, Verdict, Verification,
 };
-use crate::input::log::Reason;
 use crate::model::Named;
 use crate::units::number::counted;
 use words::{remark_text, title};
@@ -104,7 +103,7 @@ fn headline(verification: &Verification, units: Units) -> String {
     };
     let reservation = gravest
         .map(findings::summary)
-        .or_else(|| gap(verification).map(str::to_owned));
+        .or_else(|| reservation(verification));
     match (first.verdict, reservation, gravest) {
         (Verdict::Healthy, Some(reservation), _) => {
             format!("What was measured is healthy, but {reservation}.")
@@ -118,35 +117,22 @@ fn headline(verification: &Verification, units: Units) -> String {
     }
 }
 
-/// Why healthy figures do not clear the whole system.
-fn gap(verification: &Verification) -> Option<&'static str> {
-    if verification
-        .unjudged
-        .iter()
-        .any(|entry| !matches!(entry.reason, Reason::Waived))
-    {
-        Some("not every test could be judged")
-    } else if !verification.unreadable.is_empty() {
-        Some("not every file could be read")
-    } else if verification.peers.runs.iter().any(|run| run.is_bad()) {
-        Some("some runs are far slower than others")
-    } else if !verification.peers.behind.is_empty() {
-        Some("some hosts are slower than the others in all their runs")
-    } else if verification.expects_a_fault {
-        Some("only for a system with a fault, which `topo check` names")
-    } else if verification.leaves_the_network_out {
-        Some("no test left its node, so nothing is known of the network")
-    } else if verification.other_gpu.is_some() {
-        Some("the log is from a different GPU model than the system has")
-    } else if verification
-        .groups
-        .iter()
-        .any(|group| group.shortfall.is_some())
-    {
-        Some("only for large messages")
-    } else {
-        None
-    }
+/// The gravest reason why healthy figures do not clear the whole system.
+fn reservation(verification: &Verification) -> Option<String> {
+    let text = match verification.reservations().first()? {
+        Reservation::Unjudged => "not every test could be judged",
+        Reservation::Unreadable => "not every file could be read",
+        Reservation::SlowRuns => "some runs are far slower than others",
+        Reservation::LaggingHosts => "some hosts are slower than the others in all their runs",
+        Reservation::FaultySystem => &format!(
+            "only for a system with {}, which `topo check` explains",
+            verification.own_faults.join(" and ")
+        ),
+        Reservation::NetworkUntested => "no test left its node, so nothing is known of the network",
+        Reservation::OtherGpu => "the log is from a different GPU model than the system has",
+        Reservation::SmallMessages => "only for large messages",
+    };
+    Some(text.to_owned())
 }
 
 fn on_the_figures(groups: &[Group], units: Units) -> String {

@@ -12,13 +12,13 @@ use crate::catalog::factors::FACTORS;
 use crate::model::refine::group_by;
 use crate::report::document::{Column, Document, Item, Table, Tone};
 use crate::report::hosts::hosts;
-use crate::report::{Extent, Units, certainty::footnotes, unreadable};
+use crate::report::{Extent, Units, certainty::footnotes, extent, unreadable};
 use crate::units::names;
 use crate::units::number::counted;
 
 const MOST_ROWS: usize = 8;
 const MOST_ITEMS: usize = 3;
-const MOST_CAUSES: usize = 2;
+const MOST_CAUSES: usize = 4;
 
 /// Whether the runs are too many to be told one by one, or point at some hosts.
 pub fn is_the_story(peers: &Peers) -> bool {
@@ -33,27 +33,31 @@ pub fn document(verification: &Verification, extent: Extent, units: Units) -> Do
         None => document.lead(super::headline(verification, units)),
     }
     document.text(census(&peers.runs));
-    add_suspects(&mut document, &peers.suspects);
-    document.items(open_questions(peers));
+    add_suspects(&mut document, &peers.suspects, extent);
+    document.items(open_questions(peers, extent));
     document.items(verification.other_gpu.as_ref().map(super::other_gpu));
-    let (gravest, _) = extent.split(&verification.findings, MOST_ITEMS);
-    document.items(
-        gravest
-            .iter()
-            .map(|finding| findings::item(finding, vendor)),
-    );
-    document.items(verification.warnings.first().map(findings::warning_item));
+    let all_findings = verification.findings.iter();
+    let all_findings = all_findings.map(|finding| findings::item(finding, vendor));
+    add_first(&mut document, all_findings.collect(), "finding", extent);
+    let warnings = verification.warnings.iter().map(findings::warning_item);
+    add_first(&mut document, warnings.collect(), "NCCL warning", extent);
     let merged = merged(&verification.groups);
     let (shown, left_out) = extent.split(&merged, MOST_ROWS);
     document.table(super::results(shown, units));
     document.illustration(super::plot::runs(&verification.groups, units));
     document.aside(super::rows_left_out(left_out));
     let unjudged = findings::unjudged_items(&verification.unjudged);
-    document.items(extent.split(&unjudged, MOST_ITEMS).0.to_vec());
+    add_first(&mut document, unjudged, "unjudged test", extent);
     unreadable::add(&mut document, &verification.unreadable, extent);
-    add_causes(&mut document, verification, &merged, units);
+    add_causes(&mut document, verification, &merged, extent, units);
     document.aside(footnotes(merged.iter().map(|group| group.certainty)));
     document
+}
+
+fn add_first(document: &mut Document, items: Vec<Item>, noun: &str, extent: Extent) {
+    let (shown, left_out) = extent.split(&items, MOST_ITEMS);
+    document.items(shown.to_vec());
+    document.aside(extent::more(left_out.len(), noun));
 }
 
 fn blame(peers: &Peers) -> Option<String> {
@@ -79,19 +83,21 @@ fn census(runs: &[Run]) -> String {
     let slow = runs.iter().filter(|run| run.is_slow()).count();
     let failed = runs.iter().filter(|run| run.pace.is_none()).count();
     format!(
-        "Of {} on {}, {slow} fell far behind the best comparable run and {failed} failed.",
+        "Of {} on {}, {slow} fell far behind the best comparable run and {failed} failed. \
+         Runs are compared at the largest size that they share.",
         counted(runs.len(), "run"),
         counted(hosts, "host")
     )
 }
 
-fn add_suspects(document: &mut Document, suspects: &[Suspect]) {
+fn add_suspects(document: &mut Document, suspects: &[Suspect], extent: Extent) {
     if suspects.is_empty() {
         return;
     }
     let numbers = ["runs", "slow", "failed", "slowest ÷ best"].map(Column::numeric);
     let mut table = Table::of([Column::text("suspect")].into_iter().chain(numbers));
-    for suspect in suspects.iter().take(MOST_ROWS) {
+    let (shown, left_out) = extent.split(suspects, MOST_ROWS);
+    for suspect in shown {
         let share = suspect.least_share.map(|it| format!("{:.0}%", it * 100.0));
         table.row([
             suspect.host.clone(),
@@ -102,6 +108,7 @@ fn add_suspects(document: &mut Document, suspects: &[Suspect]) {
         ]);
     }
     document.table(table);
+    document.aside(extent::more(left_out.len(), "suspect"));
     let all = suspects.iter().map(|it| it.host.as_str()).collect_vec();
     // These names come from logs, and the lines are for a shell.
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
@@ -117,9 +124,10 @@ fn add_suspects(document: &mut Document, suspects: &[Suspect]) {
     }
 }
 
-fn open_questions(peers: &Peers) -> Vec<Item> {
+fn open_questions(peers: &Peers, extent: Extent) -> Vec<Item> {
     let mut items = Vec::new();
-    for (number, group) in (1..).zip(&peers.groups).take(MOST_ROWS) {
+    let (groups, _) = extent.split(&peers.groups, MOST_ROWS);
+    for (number, group) in (1..).zip(groups) {
         items.push(Item::new(
             format!("group {number}:"),
             Tone::Neutral,
@@ -144,7 +152,7 @@ fn open_questions(peers: &Peers) -> Vec<Item> {
         let text = format!(
             "the runs on {}. Each host is fast with others, so repeat the run, and if it is still \
              bad, look at the switches and cables between them.",
-            names::abridged(&sets, MOST_ROWS)
+            names::abridged(&sets, extent.most(MOST_ROWS))
         );
         items.push(Item::new("suspect path:", Tone::Doubtful, text));
     }
@@ -154,7 +162,7 @@ fn open_questions(peers: &Peers) -> Vec<Item> {
     if !sets.is_empty() {
         let text = format!(
             "the runs on {}. Run each of these hosts with a healthy one.",
-            names::abridged(&sets, MOST_ROWS)
+            names::abridged(&sets, extent.most(MOST_ROWS))
         );
         items.push(Item::new(
             "slow or failed, with no suspect:",
@@ -196,6 +204,7 @@ fn add_causes(
     document: &mut Document,
     verification: &Verification,
     merged: &[Group],
+    extent: Extent,
     units: Units,
 ) {
     let is_all_low = |group: &&Group| {
@@ -209,11 +218,12 @@ fn add_causes(
             title(group)
         ));
     } else if !has_sound_partners(&verification.peers) {
-        document.items(causes::origins(&verification.groups).into_iter().take(1));
+        let origins = causes::origins(&verification.groups);
+        document.items(origins.into_iter().take(extent.most(1)));
     }
     if let Some(group) = all_low.or(merged.iter().find(|group| group.falls_short)) {
         let mut group = group.clone();
-        group.diagnosis.causes.truncate(MOST_CAUSES);
+        group.diagnosis.causes.truncate(extent.most(MOST_CAUSES));
         causes::add(document, &[group], verification.vendor, units);
     }
 }

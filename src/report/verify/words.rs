@@ -66,8 +66,8 @@ pub fn remark_text(remark: &Remark, vendor: Vendor) -> String {
             &format!("the run stops at {stops_at}, before the plateau; go on to {enough} or more")
         }
         Remark::HostsNotShown => {
-            "the log does not show where its ranks ran, so they are assumed to be spread over the \
-             system's nodes; give a log with its `# Rank` lines, or add nodes with --nodes"
+            "the log does not show whether its ranks ran in one node or in several, so the expected \
+             figure is a guess; give a log with its `# Rank` lines, or the number of nodes with --nodes"
         }
         Remark::SmallBuffer => "the buffer was smaller than the tool's default; run it without -b",
         Remark::PageableMemory => {
@@ -172,7 +172,7 @@ pub fn how_to_confirm(kind: FaultKind, vendor: Vendor) -> &'static str {
     }
     match kind {
         FaultKind::Sockets => {
-            "NCCL_DEBUG=INFO   # `Using network Socket` is the sign; verify reads that log"
+            "NCCL_DEBUG=INFO   # `Using network Socket` is the sign; verify reads it, given --nodes"
         }
         FaultKind::Ring => "NCCL_DEBUG=INFO, and look for NVLS; env | grep -E 'NCCL_(ALGO|NVLS)'",
         FaultKind::Acs => "sudo lspci -vvv | grep ACSCtl   # ReqRedir+ is the sign",

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::catalog::{builtins, values};
 use crate::input::{Error, Loader, Plan, limits};
-use crate::model::{Key, Place, Value};
+use crate::model::Key;
 use crate::units::BadValue;
 
 /// A node, or a rack, to build a cluster of.
@@ -21,19 +21,24 @@ pub struct Choices {
 }
 
 impl Choices {
-    pub fn new(most_nodes: usize, switches: &[String], ratios: &[String]) -> Result<Self, Error> {
+    pub const MOST_NODES: usize = 16_384;
+    pub const RATIOS: [f64; 4] = [1.0, 2.0, 3.0, 4.0];
+
+    /// Without `ratios`, the usual ones are tried.
+    pub fn new(most_nodes: usize, switches: &[String], ratios: &[f64]) -> Result<Self, Error> {
         if most_nodes == 0 {
             return Err(BadValue::new("a cluster has at least 1 node").into());
         }
         limits::NODES.check(most_nodes)?;
-        let mut oversubscriptions = Vec::new();
-        for text in ratios {
-            let place = Place::argument("--oversubscription", text);
-            let value = values::parse(Key::Oversubscription, text);
-            if let Value::Number(ratio) = value.map_err(|error| error.at(&place))? {
-                oversubscriptions.push(ratio);
-            }
+        if let Some(ratio) = ratios.iter().find(|it| !values::RATIOS.contains(it)) {
+            return Err(values::no_ratio(ratio).into());
         }
+        let ratios = if ratios.is_empty() {
+            &Self::RATIOS
+        } else {
+            ratios
+        };
+        let mut oversubscriptions = ratios.to_vec();
         oversubscriptions.sort_by(f64::total_cmp);
         oversubscriptions.dedup();
         Ok(Self {
@@ -47,9 +52,9 @@ impl Choices {
 /// Without names, the built-ins to which `price` gives a price, or else all that are no cluster.
 pub fn candidates(
     names: &[String],
-    price: impl Fn(&mut Plan) -> Result<(), Error>,
+    mut price: impl FnMut(&mut Plan) -> Result<(), Error>,
 ) -> Result<Vec<Candidate>, Error> {
-    let candidate = |name: &str| -> Result<Candidate, Error> {
+    let mut candidate = |name: &str| -> Result<Candidate, Error> {
         let mut plan = Loader::default().system(name)?;
         price(&mut plan)?;
         let name = name.replace(char::is_control, " ");

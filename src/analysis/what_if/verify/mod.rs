@@ -14,6 +14,7 @@ mod peers;
 mod predict;
 mod prediction;
 mod readings;
+mod reservation;
 mod stated;
 mod sweep;
 mod task;
@@ -30,6 +31,7 @@ pub use judge::Verdict;
 pub use monitoring::Usage;
 pub use peers::{Peers, Run, Suspect};
 pub use prediction::{Convention, Remark, Subject};
+pub use reservation::Reservation;
 pub use stated::{Stated, stated};
 pub use sweep::{Row, Shortfall, Sweep};
 pub use vendor::Vendor;
@@ -37,7 +39,6 @@ pub use vendor::Vendor;
 use itertools::Itertools;
 
 use crate::analysis::figures::analyzer::Analyzer;
-use crate::analysis::rules;
 use crate::analysis::rules::Level;
 use crate::analysis::traffic::bottleneck::Bottleneck;
 use crate::analysis::traffic::certainty::Certainty;
@@ -46,7 +47,6 @@ use crate::input::folder::Unreadable;
 use crate::input::log::{Log, Measurement, Reason, Setting, Unjudged};
 use crate::input::{Error, Loader, Plan, Problem};
 use crate::model::Place;
-use crate::model::System;
 use crate::model::refine::group_by;
 use crate::units::{Bandwidth, Figure};
 use fit::Fitted;
@@ -70,8 +70,8 @@ pub struct Verification {
     pub adjustments: Vec<Adjustment>,
     /// The system has several nodes, and each figure is from within one.
     pub leaves_the_network_out: bool,
-    /// Every figure is healthy, but for a system that is described as broken.
-    pub expects_a_fault: bool,
+    /// The rules of the system's own errors and warnings. Looked for only if every figure is healthy.
+    pub own_faults: Vec<&'static str>,
     pub vendor: Vendor,
     pub peers: Peers,
     pub unreadable: Vec<Unreadable>,
@@ -214,10 +214,14 @@ pub fn verify(
     let stays_in_a_node =
         |measurement: &Measurement<Task>| measurement.test.stays_in_a_node(system);
     let is_healthy = groups.iter().all(|group| group.verdict == Verdict::Healthy);
-    let expects_a_fault = is_healthy && has_an_error(system);
+    let own_faults = if is_healthy {
+        reservation::own_faults(system)?
+    } else {
+        Vec::new()
+    };
     Verification {
         groups,
-        expects_a_fault,
+        own_faults,
         usage: monitoring::usage(system, &log.samples)?,
         other_gpu: log
             .gpu_models
@@ -234,13 +238,6 @@ pub fn verify(
         unreadable: log.unreadable.clone(),
     }
     .unless_empty()
-}
-
-fn has_an_error(system: &System) -> bool {
-    let findings = rules::findings(system);
-    findings
-        .iter()
-        .any(|it| it.rule.level == rules::Level::Error)
 }
 
 fn judge_all<'a>(
