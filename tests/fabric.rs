@@ -443,6 +443,43 @@ fn a_host_with_half_of_its_cables_is_mentioned() {
         report.contains("Not checked for missing adapters: gpu01"),
         "{report}"
     );
+    let report = topo_with("check -", &dump(&cables)).prose();
+    assert!(report.contains("but 1 host may lack cables. Not checked for missing adapters: gpu01"));
+}
+
+#[test]
+fn a_host_with_four_of_eight_cables_lacks_them_unless_others_are_built_so() {
+    let with_four = |short: &[usize]| {
+        let mut cables = Vec::new();
+        for rail in 0..8 {
+            let leaf = format!("leaf{rail}");
+            cables.push(to_switch(&leaf, 21, "spine", rail + 1));
+            for host in (0..6).filter(|host| rail < 4 || !short.contains(host)) {
+                cables.push(to_host(&leaf, host + 1, &format!("gpu{host} mlx5_{rail}")));
+            }
+        }
+        survey(&cables)
+    };
+    let report = with_four(&[3]);
+    assert_eq!(rules(&report), ["adapter-missing"]);
+    assert!(found(&report)[0].contains("4 of the 8 cables"));
+    let report = with_four(&[3, 4]);
+    assert!(rules(&report).is_empty());
+    assert_eq!(report["unchecked_hosts"][1], "gpu4");
+}
+
+#[test]
+fn a_dump_that_is_cut_short_is_never_taken_for_sound() {
+    let whole = dump(&pod(0));
+    let lines = whole.lines().filter(|line| !line.contains("( 'spine01'"));
+    let cut = Vec::from_iter(lines).join("\n");
+    for (text, status) in [(&whole, 0), (&cut, 1)] {
+        assert_eq!(topo_with("fabric - --exit-code", text).status, status);
+        let file = topo_with("import -", text).ok();
+        assert_eq!(topo_with("check -", &file).status, status);
+    }
+    let lone = "Ca\t1 \"H-0000000000000010\"\t\t# \"gpu01 mlx5_0\"\n";
+    assert_eq!(topo_with("fabric - --exit-code", lone).status, 1);
 }
 
 #[test]

@@ -37,6 +37,19 @@ fn at_x8(address: &str) -> String {
 }
 
 #[test]
+fn a_host_that_answers_with_an_error_objects_and_is_listed() {
+    let of = |host| String::from_iter(MATRIX.lines().map(|line| format!("{host}: {line}\n")));
+    let sound = of("n1") + &of("n2");
+    assert_eq!(topo_with("fleet - --exit-code", &sound).status, 0);
+    assert_eq!(topo_with("fleet - --format hosts", &sound).ok(), "");
+    let paste = sound + "n3: NVIDIA-SMI has failed\npdsh@login: n4: ssh exited\n";
+    let run = topo_with("fleet - --exit-code", &paste);
+    assert!(run.status == 1 && run.out.contains("n[3-4]"), "{}", run.out);
+    assert_eq!(json_with("fleet -", &paste)["failed_host_list"], "n[3-4]");
+    assert_eq!(topo_with("fleet - --format hosts", &paste).ok(), "n[3-4]\n");
+}
+
+#[test]
 fn like_faults_in_other_places_are_one_group_and_each_is_named() {
     let (first, second) = (at_x8("0000:13:00.0"), at_x8("0000:14:00.0"));
     let files = folder(&[

@@ -175,6 +175,11 @@ fn cases() -> Vec<(&'static str, [(String, String); 2])> {
             "hgx-a100 --set nic*.speed=200G",
         ),
         (
+            "device-unlisted",
+            "dgx-h100 --fail nic0 --set nic0.unlisted=true",
+            "dgx-h100 --fail nic0",
+        ),
+        (
             "part-failed",
             "dgx-h100 --fail nvme0",
             "dgx-h100 --remove nvme0",

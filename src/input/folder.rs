@@ -15,6 +15,8 @@ pub struct Unreadable {
     pub file: String,
     /// Whose capture it should have been, as far as is known.
     pub hosts: Vec<String>,
+    /// It is what those hosts answered to a parallel shell, and not a file of its own.
+    pub is_an_answer: bool,
     pub error: Error,
 }
 
@@ -23,6 +25,7 @@ impl Unreadable {
         Self {
             file: path.display().to_string(),
             hosts: Vec::new(),
+            is_an_answer: false,
             error: error.into(),
         }
     }
@@ -153,5 +156,31 @@ pub fn stem_of(path: &Path) -> String {
     match name.rsplit_once('.') {
         Some((stem, end)) if !stem.is_empty() && end.parse::<u32>().is_err() => stem.to_owned(),
         _ => name,
+    }
+}
+
+/// `.` has a name too.
+pub fn name_of_folder(path: &Path) -> String {
+    match path.file_name() {
+        Some(_) => name_of(path),
+        None => name_of(&path.canonicalize().unwrap_or_else(|_| path.into())),
+    }
+}
+
+/// Hosts are numbered, and commands are not.
+pub fn are_mostly_numbered(stems: &[String]) -> bool {
+    let is_numbered = |stem: &&String| {
+        let first_word = stem.split('.').next().unwrap_or_default();
+        first_word.ends_with(|c: char| c.is_ascii_digit())
+    };
+    stems.iter().filter(is_numbered).count() * 2 > stems.len()
+}
+
+/// The `node01` of `node01.lspci.txt`. An IP address stays whole.
+pub fn first_word(file: &Path) -> String {
+    let stem = stem_of(file);
+    match stem.split_once('.') {
+        Some((first, _)) if first.parse::<u8>().is_err() => first.to_owned(),
+        _ => stem,
     }
 }

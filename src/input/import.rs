@@ -1,13 +1,15 @@
 //! Captures or a dump as a topology file to keep. It is read back first, so it is never invalid.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::cabled::HostRule;
 use super::capture::{self, Hints, Imported, discover};
-use super::{Error, Loader, fabric, source};
+use super::folder::name_of_folder;
+use super::{Error, Loader, capture_folder, fabric, read_system, source};
 use crate::model::{Gap, Source, System};
+use crate::units::BadValue;
 
 /// One dump, or captures of one machine.
 pub fn files(
@@ -17,7 +19,36 @@ pub fn files(
 ) -> Result<Imported, Error> {
     match sources {
         [dump] if fabric::is_dump(&dump.text) => cluster(dump, hosts),
-        captures => with_its_gaps(capture::import(captures, hints)?),
+        captures => {
+            let name = capture_folder::machine_name(captures);
+            with_its_gaps(capture::import_as(&name, captures, hints)?)
+        }
+    }
+}
+
+/// As [`files`]. A folder stands for the captures in it, and names the machine.
+pub fn paths(paths: &[PathBuf], hints: &Hints, hosts: Vec<HostRule>) -> Result<Imported, Error> {
+    let mut sources = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            sources.extend(capture_folder::read(path)?);
+        } else {
+            sources.push(read_system(path)?);
+        }
+    }
+    let mut folders = paths.iter().filter(|path| path.is_dir());
+    match (folders.next(), folders.next()) {
+        (None, _) => files(&sources, hints, hosts),
+        (Some(folder), None) => with_its_gaps(capture::import_as(
+            &name_of_folder(folder),
+            &sources,
+            hints,
+        )?),
+        (Some(_), Some(_)) => Err(BadValue::new(
+            "each folder is a machine, and `import` reads one",
+        )
+        .help("import each by itself; `topo fleet` compares them")
+        .into()),
     }
 }
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::cabled::{self, Cabled, HostRule, Inside};
 use super::fields::Word;
-use super::{Error, Plan, capture, disk, fabric, limits, sniff, source, topology};
+use super::folder::name_of_folder;
+use super::{Error, Plan, capture, capture_folder, disk, fabric, limits, sniff, source, topology};
 use crate::catalog::builtins::{self, Builtin};
 use crate::model::Source;
 use crate::units::{BadValue, names};
@@ -43,7 +44,7 @@ struct Reference<'a> {
 }
 
 impl Loader {
-    /// A file, `-` or a built-in's name. A file of that name goes first.
+    /// A file, a folder of captures, `-` or a built-in's name. A file of that name goes first.
     pub fn system(&mut self, name: &str) -> Result<Plan, Error> {
         let path = Path::new(name);
         if name == "-" {
@@ -81,12 +82,14 @@ impl Loader {
 
     /// The dump as a cluster file.
     pub fn describe_dump(&mut self, source: &Arc<Source>) -> Result<Cabled, Error> {
+        self.outermost.get_or_insert_with(|| source.clone());
         let mut insides = Vec::new();
         // Taken, so that a dump which is given as a host gets none of its own.
         for rule in std::mem::take(&mut self.hosts) {
             let path = Path::new(&rule.system);
             // The file may be written to another folder.
-            let file = path.canonicalize().ok().filter(|it| it.is_file());
+            let file = path.canonicalize().ok();
+            let file = file.filter(|it| it.is_file() || builtins::find(&rule.system).is_none());
             insides.push(Inside {
                 plan: Arc::new(self.system(&rule.system)?),
                 topology: file.map_or(rule.system, |file| file.to_string_lossy().into_owned()),
@@ -108,14 +111,34 @@ impl Loader {
     fn read_capture(&mut self, source: &Arc<Source>) -> Result<Plan, Error> {
         let mut sources = vec![source.clone()];
         sources.extend(self.companions.iter().cloned());
-        let imported = capture::import(&sources, &self.hints)?;
+        let stem = Path::new(&source.name).file_stem().unwrap_or_default();
+        self.read_captures(&stem.to_string_lossy(), &source.name, &sources)
+    }
+
+    fn read_folder(&mut self, folder: &Path) -> Result<Plan, Error> {
+        let mut sources = capture_folder::read(folder)?;
+        sources.extend(self.companions.iter().cloned());
+        if self.outermost.is_none() {
+            self.outermost = Some(sources[0].clone());
+            self.companions = sources[1..].to_vec();
+        }
+        self.read_captures(&name_of_folder(folder), &folder.to_string_lossy(), &sources)
+    }
+
+    fn read_captures(
+        &mut self,
+        machine: &str,
+        origin: &str,
+        sources: &[Arc<Source>],
+    ) -> Result<Plan, Error> {
+        let imported = capture::import_as(machine, sources, &self.hints)?;
         self.conflicts.extend(imported.conflicts);
         self.has_imported = true;
-        let name = format!("{}, as imported", source.name);
+        let name = format!("{origin}, as imported");
         let plan = topology::read(&source::from_text(&name, &imported.toml), self)?;
         if self.likely_gpu.is_some()
             && plan.leaves_its_gpus_unnamed()
-            && let Ok(named) = self.with_likely_gpu(&name, &sources)
+            && let Ok(named) = self.with_likely_gpu(machine, &name, sources)
         {
             self.has_taken_likely_gpu = true;
             return Ok(named);
@@ -123,12 +146,17 @@ impl Loader {
         Ok(plan)
     }
 
-    fn with_likely_gpu(&mut self, name: &str, sources: &[Arc<Source>]) -> Result<Plan, Error> {
+    fn with_likely_gpu(
+        &mut self,
+        machine: &str,
+        name: &str,
+        sources: &[Arc<Source>],
+    ) -> Result<Plan, Error> {
         let hints = capture::Hints {
             gpu: self.likely_gpu.clone(),
             ..self.hints.clone()
         };
-        let imported = capture::import(sources, &hints)?;
+        let imported = capture::import_as(machine, sources, &hints)?;
         let plan = topology::read(&source::from_text(name, &imported.toml), self)?;
         plan.build()?;
         Ok(plan)
@@ -162,6 +190,7 @@ impl Loader {
             .map_err(|error| error.at(place))?;
         let source = match builtin {
             Some(builtin) => source::from_text(builtin.name, builtin.text),
+            None if path.is_dir() => return self.read_folder(path).map(Arc::new),
             None => read_system(path).map_err(|error| error.at(place))?,
         };
         self.open.push(identity.clone());

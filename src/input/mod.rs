@@ -5,6 +5,7 @@ mod apply;
 mod build;
 pub mod cabled;
 pub mod capture;
+pub mod capture_folder;
 mod change;
 mod directory;
 pub mod disk;

@@ -9,7 +9,13 @@ use crate::model::{End, Key, NodeId};
 use crate::units::BadValue;
 
 /// What holds for a cluster because it holds for its nodes.
-const INHERITED_KEYS: [Key; 4] = [Key::Currency, Key::Captured, Key::Virtual, Key::Partial];
+const INHERITED_KEYS: [Key; 5] = [
+    Key::Currency,
+    Key::Captured,
+    Key::Virtual,
+    Key::Partial,
+    Key::Truncated,
+];
 
 /// What each network of the inner plan is in the outer one.
 type Networks = FastMap<Option<NetworkId>, NetworkId>;

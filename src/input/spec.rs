@@ -8,6 +8,7 @@ use super::fields::{Item, Word, with_document};
 use super::{Error, Problem, limits, topology, workload};
 use crate::model::workload::Job;
 use crate::model::{Named, Place, Source, Waiver, named_enum};
+use crate::units::BadValue;
 
 pub const KEYS: [&str; 7] = [
     "format",
@@ -20,6 +21,8 @@ pub const KEYS: [&str; 7] = [
 ];
 pub const CLAUSE_KEYS: [&str; 4] = ["id", "expr", "level", "source"];
 pub const WAIVER_KEYS: [&str; 4] = ["rule", "requirement", "devices", "reason"];
+/// Every topology file has one of these.
+const TOPOLOGY_KEYS: [&str; 4] = ["extends", "cpu", "gpu", "node"];
 
 named_enum!(Obligation, "level" {
     Must = "must",
@@ -86,6 +89,10 @@ impl Clause {
 impl Spec {
     pub fn read(source: &Arc<Source>) -> Result<Self, Error> {
         with_document(source, |top| {
+            let has = |key: &&str| top.get(key).is_some();
+            if TOPOLOGY_KEYS.iter().any(has) && !["require", "deny", "workload"].iter().any(has) {
+                return Err(not_a_spec(&source.name).into());
+            }
             let mut errors = Error::default();
             top.allow_only(&KEYS, &mut errors);
             let items = top.get("require").map(Item::items).unwrap_or_default();
@@ -121,6 +128,15 @@ impl Spec {
             }
         }
     }
+}
+
+fn not_a_spec(name: &str) -> BadValue {
+    BadValue::new(format!(
+        "`{name}` describes a system, and a spec lists requirements"
+    ))
+    .help(format!(
+        "to hold a system against it, run `topo diff {name} SYSTEM --exit-code`"
+    ))
 }
 
 /// On one line, since reports print it in a table.

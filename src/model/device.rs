@@ -175,12 +175,27 @@ impl Device {
         self.settings.text(Key::Address)?.parse().ok()
     }
 
+    /// Whether the operating system calls it so: by one of its interfaces, or by its bus id.
+    pub fn is_known_as(&self, name: &str) -> bool {
+        if let Ok(address) = name.parse::<PciAddress>() {
+            return self.address().map(PciAddress::card) == Some(address.card());
+        }
+        let interfaces = self.settings.text(Key::Interfaces).map(names::split_list);
+        let mut interfaces = interfaces.into_iter().flatten();
+        interfaces.any(|own| own.eq_ignore_ascii_case(name))
+    }
+
     pub fn pcie(&self) -> Option<PcieSupport> {
         self.settings.pcie(Key::Pcie)
     }
 
     pub fn is_assumed(&self) -> bool {
         self.settings.is_true(Key::Assumed)
+    }
+
+    /// It is on the bus, but its driver does not list it.
+    pub fn is_unlisted(&self) -> bool {
+        self.settings.is_true(Key::Unlisted) || self.settings.is_unknown(Key::Unlisted)
     }
 
     /// A GPU whose scale-up links a capture did not show.

@@ -149,10 +149,12 @@ keys! {
     Power "power", Power, DEVICES, "Power of each device: `700 W`.";
     Address "address", Address, DEVICES, "PCI address: `0000:17:00.0`. A range of devices takes a list.";
     Assumed "assumed", Flag, &[CPU, GPU, PCIE_SWITCH, NVSWITCH, NET_SWITCH, NIC, NVME, LINK], "Not shown by the capture: reports mark what rests on it, and `check` calls that unknown.";
+    Unlisted "unlisted", FlagOrUnknown, &[GPU, NIC], "True: a capture has it on the bus, but its driver does not list it. `\"unknown\"`: that holds for it or for another like it.";
     Announced "announced", Flag, DEVICES, "Not on sale yet, so its figures are the maker's plans; reports note it.";
     Captured "captured", Flag, &[TOP], "Read from a real machine, so a key that is left out is unknown.";
     Virtual "virtual", Flag, &[TOP], "A virtual machine, whose PCIe tree may not be the physical one.";
     Partial "partial", Flag, &[TOP], "The capture may leave out NICs and drives, so their counts are lower bounds.";
+    Truncated "truncated", Flag, &[TOP], "Imported from a fabric dump that was cut short, so `check` does not pass it.";
     GpuToGpu "gpu_to_gpu", Choice(&["auto", "pcie", "host", "network"]), &[Table::Routing], "The transport between GPUs of a node; `auto` takes the first that is available.";
     Layout "layout", Choice(Layout::NAMES), &[NETWORK], "How free compute ports are wired; `ideal` by default.";
     Switch "switch", Text, &[NETWORK], "The network switch part of a `fat-tree` or `rail` layout.";

@@ -50,6 +50,8 @@ pub struct Header {
     pub is_captured: bool,
     pub is_virtual: bool,
     pub is_partial: bool,
+    /// It comes from a fabric dump that was cut short.
+    pub is_truncated: bool,
     pub waivers: Vec<Waiver>,
 }
 

@@ -50,6 +50,11 @@ pub fn document(fleet: &Fleet, not_read: &[Unreadable], extent: Extent) -> Docum
         document.heading("All that differ");
         document.code(names::sorted_host_list(&odd));
     }
+    let failed = failed_hosts(not_read);
+    if !failed.is_empty() {
+        document.heading("All that gave no capture");
+        document.code(names::sorted_host_list(&failed));
+    }
     unreadable::add(&mut document, not_read, extent);
     if !fleet.not_compared.is_empty() {
         let what = listed(&fleet.not_compared);
@@ -65,7 +70,21 @@ pub fn odd_hosts(fleet: &Fleet) -> Vec<&String> {
     odd.flat_map(|group| &group.hosts).collect()
 }
 
-fn has_a_majority(fleet: &Fleet) -> bool {
+/// Those of a paste that answered with an error, or not at all.
+pub fn failed_hosts(not_read: &[Unreadable]) -> Vec<&String> {
+    let answers = not_read.iter().filter(|input| input.is_an_answer);
+    answers.flat_map(|input| &input.hosts).unique().collect()
+}
+
+/// The odd ones and the failed ones, in the order of a host list.
+pub fn hosts_to_look_at<'a>(fleet: &'a Fleet, not_read: &'a [Unreadable]) -> Vec<&'a str> {
+    let all = odd_hosts(fleet).into_iter().chain(failed_hosts(not_read));
+    let all = all.map(String::as_str).unique();
+    all.sorted_by(|a, b| names::host_order(a).cmp(&names::host_order(b)))
+        .collect()
+}
+
+pub fn has_a_majority(fleet: &Fleet) -> bool {
     fleet.groups[0].hosts.len() > odd_hosts(fleet).len()
 }
 

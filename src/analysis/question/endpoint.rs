@@ -96,7 +96,9 @@ impl<'g> Directory<'g> {
             });
         }
         let owner_of_memory = lower.strip_suffix(".mem");
-        let Some(&device) = self.by_name.get(owner_of_memory.unwrap_or(&lower)) else {
+        let own_name = owner_of_memory.unwrap_or(&lower);
+        let by_id = self.by_name.get(own_name).copied();
+        let Some(device) = by_id.or_else(|| self.by_name_in_its_host(own_name)) else {
             let known = graph.all_devices().map(|device| graph.name(device));
             return Err(BadValue::unknown("device", name, known));
         };
@@ -112,6 +114,23 @@ impl<'g> Directory<'g> {
             endpoint: Endpoint::Device(device),
             terminal,
         })
+    }
+
+    /// `mlx5_6`, `ab:00.0` or `n3/mlx5_6`, as findings name a device.
+    fn by_name_in_its_host(&self, name: &str) -> Option<DeviceId> {
+        let graph = self.graph;
+        let (node, own) = name.rsplit_once('/').unzip();
+        let name = own.unwrap_or(name);
+        let is_there = |device: DeviceId| match node {
+            Some(node) => graph
+                .name(device)
+                .to_lowercase()
+                .rsplit_once('/')
+                .is_some_and(|(own, _)| own == node),
+            None => graph.node_of(device) == Some(FIRST_NODE),
+        };
+        let mut devices = graph.all_devices();
+        devices.find(|&device| graph.device(device).is_known_as(name) && is_there(device))
     }
 }
 
@@ -170,7 +189,9 @@ impl GpuSet {
 fn working_gpu(system: &System, node: NodeId, id: &str) -> Result<u32, BadValue> {
     let kind = system.kind_of(node);
     let is_meant = |device: &Device| {
-        device.kind() == Kind::Gpu && !device.failed && device.id.eq_ignore_ascii_case(id)
+        device.kind() == Kind::Gpu
+            && !device.failed
+            && (device.id.eq_ignore_ascii_case(id) || device.is_known_as(id))
     };
     match kind.devices.iter().position(|device| is_meant(device)) {
         Some(index) => Ok(index as u32),

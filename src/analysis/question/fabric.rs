@@ -90,13 +90,12 @@ impl Survey<'_> {
 
     /// The hosts that are named like the main kind, and have half of its cables or fewer.
     pub fn remnants(&self) -> Vec<&str> {
-        if self.fabric.seems_truncated() {
-            return Vec::new();
-        }
-        let hosts = self.shape.remnants(self.fabric).into_keys();
-        hosts
-            .map(|it| self.fabric.hosts[it].name.as_str())
-            .collect()
+        self.shape.unchecked_hosts(self.fabric)
+    }
+
+    /// Whether it has no fault, and shows enough that this means something.
+    pub fn is_sound(&self) -> bool {
+        self.faults.is_empty() && self.fabric.flaws.is_empty() && !self.fabric.cables.is_empty()
     }
 
     pub fn nameless_adapters(&self) -> usize {

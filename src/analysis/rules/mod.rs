@@ -38,6 +38,7 @@ mod acs_redirect;
 mod board_incomplete;
 mod board_of_other_part;
 mod cluster_split;
+mod device_unlisted;
 mod device_unreachable;
 mod hardware_announced;
 mod host_memory_limits;
@@ -85,6 +86,7 @@ rules! {
     switch_slower_than_nic,
     protocol_differs_from_switch,
     acs_redirect,
+    device_unlisted,
     port_down,
     port_uncabled,
     odd_one_out,

@@ -7,7 +7,8 @@ pub const RULE: Rule = Rule {
     name: "part-failed",
     level: Level::Error,
     what: "A device, a link or a node has failed: `fail` or `--fail` says so. A card that a \
-        capture shows to have fallen off the bus is `link-degraded`.",
+        capture shows to have fallen off the bus is `link-degraded`, and one that its driver does \
+        not list is `device-unlisted`.",
     why: "The figures are those of what is left, and some do not fall at all, so they alone do not \
           show that the system is broken. What `remove` takes out was never fitted, and is not a \
           failure.",
@@ -45,7 +46,7 @@ fn whole_nodes(cluster: &Cluster) -> Vec<ClusterHit> {
 fn inside(cluster: &Cluster, kind: &NodeKind, nodes: &[NodeId]) -> Vec<ClusterHit> {
     let mut hits = Vec::new();
     for (index, device) in (0..).zip(&kind.devices) {
-        if device.failed && !has_fallen_off_the_bus(kind, index) {
+        if device.failed && !device.is_unlisted() && !has_fallen_off_the_bus(kind, index) {
             hits.push(cluster.hit_in(nodes, &[device], has_failed(device.noun())));
         }
     }

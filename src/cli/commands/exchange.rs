@@ -11,10 +11,10 @@ use crate::cli::choices::one_of;
 use crate::cli::options::{CaptureHints, Hosts, Subject};
 use crate::cli::output::{Destination, warn};
 use crate::input::capture::Imported;
-use crate::input::{import, read_system};
+use crate::input::{Error, import};
 use crate::model::named_enum;
 use crate::report::{nccl_xml, slurm};
-use crate::units::names;
+use crate::units::{BadValue, names};
 
 /// Turn what a machine or a fabric printed into a TOML file; several captures of one machine merge
 #[derive(Debug, Args)]
@@ -24,7 +24,7 @@ use crate::units::names;
   sudo lspci -vvv | topo import -
   topo import ibnetdiscover.txt --hosts dgx-h100 -o cluster.toml")]
 pub struct Import {
-    /// Files, or - for standard input
+    /// Files, a folder of one machine's captures, or - for standard input
     #[arg(value_name = "CAPTURE", required = true)]
     captures: Vec<PathBuf>,
     #[command(flatten)]
@@ -37,11 +37,7 @@ pub struct Import {
 
 impl Import {
     pub fn run(self) -> Result<Status> {
-        let mut sources = Vec::new();
-        for path in &self.captures {
-            sources.push(read_system(path)?);
-        }
-        let imported = import::files(&sources, &self.hints.hints(), self.hosts.rules())?;
+        let imported = import::paths(&self.captures, &self.hints.hints(), self.hosts.rules())?;
         write(&imported, &self.destination)
     }
 }
@@ -119,7 +115,16 @@ impl Export {
     }
 
     fn write_nccl_xml(&self) -> Result<Status> {
-        let export = nccl_xml::export(&self.subject.system()?)?;
+        let system = self.subject.system_or_bare_fabric()?;
+        if system.is_a_bare_fabric() {
+            let name = &self.subject.name;
+            let error = BadValue::new(format!(
+                "`{name}` is a fabric dump, which has no PCIe tree to write for NCCL"
+            ));
+            let help = "--format slurm writes its topology.conf; for NCCL, export one of its hosts";
+            return Err(Error::from(error.help(help)).into());
+        }
+        let export = nccl_xml::export(&system)?;
         if !export.invented.is_empty() {
             warn(&format!(
                 "the bus ids of {} are made up, and NCCL matches devices by bus id: give \

@@ -35,7 +35,7 @@ pub struct Fabric {
     /// The cables that there should be: StartDevice, StartPort, EndDevice, EndPort, Speed
     #[arg(long, value_name = "CABLES.csv")]
     plan: Option<PathBuf>,
-    /// Exit with 1 if there is any finding
+    /// Exit with 1 on any finding, and on a dump that is cut short or shows no cable
     #[arg(long)]
     exit_code: bool,
     #[command(flatten)]
@@ -51,7 +51,7 @@ impl Fabric {
         let extent = self.output.extent();
         let text = match self.output.format() {
             Some(FabricFormat::Csv) => with_warnings(&survey, report::fabric::csv),
-            Some(FabricFormat::Hosts) => with_warnings(&survey, host_list),
+            Some(FabricFormat::Hosts) => with_warnings(&survey, |it| host_list(it.faulty_hosts())),
             Some(FabricFormat::Html) => report::fabric::page(&survey, extent, self.output.units),
             _ => self.output.render(
                 || report::fabric::document(&survey, extent, self.output.units),
@@ -59,9 +59,7 @@ impl Fabric {
             ),
         };
         self.output.write(&text)?;
-        Ok(Status::objecting_if(
-            self.exit_code && !survey.faults.is_empty(),
-        ))
+        Ok(Status::objecting_if(self.exit_code && !survey.is_sound()))
     }
 }
 
@@ -77,10 +75,10 @@ fn with_warnings(survey: &Survey, render: fn(&Survey) -> String) -> String {
     render(survey)
 }
 
-/// A host chooses its own description, so one that a shell or Slurm would read as more is left out.
-fn host_list(survey: &Survey) -> String {
+/// A host chooses its own name, so one that a shell or Slurm would read as more is left out.
+pub fn host_list(hosts: Vec<&str>) -> String {
     let is_plain = |name: &&str| names::is_plain_host(name);
-    let (hosts, odd): (Vec<_>, Vec<_>) = survey.faulty_hosts().into_iter().partition(is_plain);
+    let (hosts, odd): (Vec<_>, Vec<_>) = hosts.into_iter().partition(is_plain);
     for name in odd {
         warn(&format!(
             "`{name}` has a fault too, but its name cannot be written in a host list"

@@ -10,12 +10,12 @@ use crate::analysis::what_if::verify;
 use crate::cli::Status;
 use crate::cli::choices::one_of;
 use crate::cli::options::{Reading, Subject};
-use crate::cli::output::Output;
+use crate::cli::output::{Output, warn};
 use crate::cli::progress::with_progress;
 use crate::input::disk;
 use crate::input::kind::FileKind;
 use crate::input::spec::Spec;
-use crate::input::{limits, log, source};
+use crate::input::{capture_folder, limits, log, source};
 use crate::model::{Operation, named_enum};
 use crate::report::{self, change::shell_word};
 use crate::units::BadValue;
@@ -59,6 +59,13 @@ impl Check {
             .iter()
             .map(|name| self.reading.system_or_bare_fabric(name))
             .collect::<Result<Vec<_>, _>>()?;
+        if let Some(folder) = capture_folder::holding(&self.systems) {
+            warn(&format!(
+                "each file is checked as a system of its own; if they are captures of one machine, \
+                 give their folder `{}`, or merge them with `topo import`",
+                folder.display()
+            ));
+        }
         let check = check::check(
             &self
                 .systems

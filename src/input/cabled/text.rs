@@ -42,11 +42,15 @@ fn header(fabric: &Fabric) -> String {
     if !fabric.shows_cables() {
         text += "# Assumed: each host has all its NICs cabled, and the switches above are non-blocking.\n";
     }
-    text + &format!(
+    text += &format!(
         "\nformat = {}\nname = {}\n",
         crate::input::FORMAT,
         quoted(&name)
-    )
+    );
+    if fabric.seems_truncated() {
+        text += "# The dump was cut short, so hosts, switches and cables may be missing.\ntruncated = true\n";
+    }
+    text
 }
 
 /// One edit for each NIC's id, since the number of edits is limited.

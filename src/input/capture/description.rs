@@ -8,6 +8,8 @@ pub struct Description {
     pub links: Vec<LinkEntry>,
     /// The ids of devices that no longer answer.
     pub failed: Vec<String>,
+    /// Of those that answer, but that their driver does not list.
+    pub unlisted: Vec<String>,
 }
 
 #[derive(Debug)]

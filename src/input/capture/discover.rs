@@ -10,8 +10,11 @@ use std::time::Duration;
 use super::format::{Format, read_all};
 use super::machine::Machine;
 use super::readers::sysfs;
+use super::unit::Unit;
 use super::{Hints, Imported, to_topology};
+use crate::catalog::recognition;
 use crate::input::{Error, limits, source};
+use crate::model::Kind;
 
 struct Tool {
     program: &'static str,
@@ -52,6 +55,9 @@ const TOOLS: &[Tool] = &[
     },
 ];
 
+/// What nvidia-smi prints where its driver serves no GPU at all.
+const NO_DRIVER: [&str; 2] = ["NVIDIA-SMI has failed", "Driver/library version mismatch"];
+
 enum Answer {
     Text(String),
     /// The program is not installed, or its output could not be read.
@@ -67,14 +73,15 @@ pub fn discover(root: Option<&Path>, patience: Duration, hints: &Hints) -> Resul
     }
     let mut machines = match root {
         Some(_) => Vec::new(),
-        None => ask_tools(patience, &mut from_sysfs.conflicts),
+        None => ask_tools(patience, &mut from_sysfs),
     };
     machines.insert(0, from_sysfs);
     to_topology("discovered", machines, hints)
 }
 
-/// Notes in `conflicts` each tool that hangs or prints something damaged.
-fn ask_tools(patience: Duration, conflicts: &mut Vec<String>) -> Vec<Machine> {
+/// Notes in the conflicts of `from_sysfs` each tool that hangs or prints something damaged.
+fn ask_tools(patience: Duration, from_sysfs: &mut Machine) -> Vec<Machine> {
+    let conflicts = &mut from_sysfs.conflicts;
     let mut machines = Vec::new();
     let mut hung_program = None;
     for tool in TOOLS {
@@ -98,6 +105,9 @@ fn ask_tools(patience: Duration, conflicts: &mut Vec<String>) -> Vec<Machine> {
             }
         };
         if !tool.format.is_in(&output.text) {
+            if NO_DRIVER.iter().any(|sign| output.text.contains(sign)) {
+                mark_nvidia_gpus_unlisted(&mut from_sysfs.units);
+            }
             continue;
         }
         match read_all(&[output], Some(tool.format)) {
@@ -109,6 +119,13 @@ fn ask_tools(patience: Duration, conflicts: &mut Vec<String>) -> Vec<Machine> {
         }
     }
     machines
+}
+
+fn mark_nvidia_gpus_unlisted(units: &mut [Unit]) {
+    for unit in units {
+        let is_nvidia = unit.identity.vendor == Some(recognition::NVIDIA);
+        unit.is_unlisted |= unit.kind == Kind::Gpu && is_nvidia && !unit.is_passed_through();
+    }
 }
 
 impl Tool {

@@ -12,7 +12,7 @@ use super::readers::{
 };
 use super::xml::find_document;
 use crate::input::Problem;
-use crate::model::{Named, Source, named_enum};
+use crate::model::{Kind, Named, Source, named_enum};
 use crate::units::BadValue;
 
 named_enum!(Format, "format" {
@@ -121,6 +121,16 @@ impl Format {
         }
     }
 
+    fn driver_lists(self) -> &'static [Kind] {
+        match self {
+            Self::SmiTopo => &[Kind::Gpu, Kind::Nic],
+            Self::SmiTable | Self::SmiXml | Self::SmiP2p | Self::NvlinkStatus => &[Kind::Gpu],
+            Self::AmdSmi | Self::RocmSmi => &[Kind::Gpu],
+            Self::Ibstat | Self::Ibstatus | Self::IbvDevinfo | Self::HwlocXml => &[Kind::Nic],
+            Self::NcclXml | Self::Lspci => &[],
+        }
+    }
+
     pub(super) fn is_in(self, text: &str) -> bool {
         match self.reader().sign {
             Sign::RootElement(root) => find_document(text, root).is_some(),
@@ -195,11 +205,13 @@ pub fn read_all(sources: &[Arc<Source>], told: Option<Format>) -> Result<Vec<Mac
         if formats.is_empty() {
             return Err(unknown_format(source).at(None));
         }
-        for reader in formats.into_iter().map(Format::reader) {
+        for format in formats {
+            let reader = format.reader();
             match reader.read {
                 Read::Machine(read) => {
                     let mut machine = read(source)?;
                     machine.origin = reader.title.replace('`', "");
+                    machine.driver_lists = format.driver_lists();
                     if reader.has_two_documents(&source.text) {
                         let conflict = format!(
                             "`{}` holds {} twice, of which the first is used",

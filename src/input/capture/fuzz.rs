@@ -107,7 +107,7 @@ fn span_around(text: &str, at: usize, is_edge: fn(char) -> bool) -> Range<usize>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::capture::{Hints, import};
+    use crate::input::capture::{Hints, import_as};
     use crate::input::{Loader, source};
 
     const SAMPLES: [&str; 16] = [
@@ -144,7 +144,7 @@ mod tests {
                     texts = vec![texts.join("\n")];
                 }
                 let sources: Vec<_> = texts.iter().map(|text| source::from_text("sample", text)).collect();
-                let Ok(imported) = import(&sources, &Hints::default()) else {
+                let Ok(imported) = import_as("fuzzed", &sources, &Hints::default()) else {
                     continue;
                 };
                 let file = source::from_text("imported", &imported.toml);

@@ -38,6 +38,8 @@ pub struct Machine {
     pub tree: TreeDetail,
     /// It shows every NIC and drive that there is.
     pub is_complete: bool,
+    /// The kinds of which it lists all that their driver has, and not only what a job used.
+    pub driver_lists: &'static [Kind],
     pub is_virtual: bool,
     pub conflicts: Vec<String>,
 }
@@ -167,6 +169,10 @@ impl Machine {
     /// The highest switch above a unit, or the unit itself if there is none.
     pub fn top_of(&self, unit: usize) -> usize {
         self.lineage(unit).last().unwrap_or(unit)
+    }
+
+    pub fn shows_place_of(&self, unit: usize) -> bool {
+        self.units[self.top_of(unit)].parent != Parent::Unknown
     }
 
     /// The highest unit that shows a NUMA node decides. A switch may also go by what is below it.

@@ -21,7 +21,6 @@ mod unit;
 mod write;
 mod xml;
 
-use std::path::Path;
 use std::sync::Arc;
 
 pub use format::{Format, unknown_format};
@@ -47,16 +46,7 @@ pub struct Imported {
     pub conflicts: Vec<String>,
 }
 
-/// Reads captures of one machine, which is named after the first.
-pub fn import(sources: &[Arc<Source>], hints: &Hints) -> Result<Imported, Error> {
-    let name = sources
-        .first()
-        .and_then(|source| Path::new(&source.name).file_stem())
-        .unwrap_or_default()
-        .to_string_lossy();
-    import_as(&name, sources, hints)
-}
-
+/// Reads captures of one machine.
 pub fn import_as(name: &str, sources: &[Arc<Source>], hints: &Hints) -> Result<Imported, Error> {
     let machines = format::read_all(sources, hints.format)?;
     merge::check_one_machine(&machines)?;

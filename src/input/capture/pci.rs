@@ -39,6 +39,7 @@ pub struct Function {
     pub redirects: Option<bool>,
     pub is_virtual_function: bool,
     pub is_off_the_bus: bool,
+    pub driver: Option<String>,
     pub ports: Vec<Port>,
     pub gpu: GpuFacts,
 }
@@ -230,6 +231,7 @@ impl PciTree {
             numa: function.numa,
             link: self.link_of(address),
             is_off_the_bus: function.is_off_the_bus,
+            driver: function.driver.clone(),
             ..Unit::new(kind)
         }
     }

@@ -7,6 +7,9 @@ use crate::catalog::recognition;
 use crate::model::{Kind, LinkType, PciAddress, Protocol};
 use crate::units::{Bandwidth, Size};
 
+/// Parts of the names of the drivers that hold a card for a virtual machine.
+const GUEST_DRIVERS: [&str; 3] = ["vfio", "pci-stub", "pciback"];
+
 /// A GPU, a NIC, a drive or a whole PCIe switch.
 #[derive(Debug, Clone)]
 pub struct Unit {
@@ -21,6 +24,12 @@ pub struct Unit {
     pub acs: Option<bool>,
     /// It is still listed, but no longer answers.
     pub is_off_the_bus: bool,
+    /// The kernel driver that has taken it.
+    pub driver: Option<String>,
+    /// It is on the bus, but a list of what its driver has leaves it out.
+    pub is_unlisted: bool,
+    /// A list without addresses may have left out another unit in its place.
+    pub is_left_out_by_guess: bool,
     pub ports: Vec<Port>,
     pub gpu: GpuFacts,
 }
@@ -123,6 +132,9 @@ impl Unit {
             link: PcieLink::default(),
             acs: None,
             is_off_the_bus: false,
+            driver: None,
+            is_unlisted: false,
+            is_left_out_by_guess: false,
             ports: Vec::new(),
             gpu: GpuFacts::default(),
         }
@@ -155,6 +167,16 @@ impl Unit {
         let is_of_unknown_make = self.identity.vendor.is_none() && self.identity.product.is_none();
         self.kind == Kind::Nic
             && (is_of_unknown_make || recognition::does_rdma(&self.identity.as_query()))
+    }
+
+    /// The host's tools are not meant to see a card that is kept for a guest.
+    pub fn is_passed_through(&self) -> bool {
+        let is_for_guests = |driver: &str| GUEST_DRIVERS.iter().any(|it| driver.contains(it));
+        self.driver.as_deref().is_some_and(is_for_guests)
+    }
+
+    pub fn has_a_host_driver(&self) -> bool {
+        self.driver.is_some() && !self.is_passed_through()
     }
 
     /// Of the fastest port that is up.

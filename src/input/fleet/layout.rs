@@ -1,10 +1,12 @@
 //! Tells by their names which files may be captures of one host.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use crate::input::folder::{Folder, Listing, name_of, stem_of};
+use crate::input::folder::{
+    Folder, Listing, are_mostly_numbered, first_word, name_of, name_of_folder, stem_of,
+};
 use crate::model::refine::group_by;
 
 /// Files that are read together.
@@ -55,14 +57,6 @@ pub fn batches(listing: &Listing) -> Vec<Batch> {
     batches
 }
 
-/// `.` has a name too.
-fn name_of_folder(path: &Path) -> String {
-    match path.file_name() {
-        Some(_) => name_of(path),
-        None => name_of(&path.canonicalize().unwrap_or_else(|_| path.into())),
-    }
-}
-
 /// Whether it is the first folder of the input, and the next lies in it.
 fn holds_others(folder: &Folder, listing: &Listing) -> bool {
     matches!(&listing.folders[..], [first, next, ..]
@@ -85,22 +79,4 @@ fn names_without_the_folder(folder: &Folder) -> Vec<String> {
 /// Two files are more likely two hosts, and so are `a.lspci.txt` and `a.smi.txt` beside `b.xml`.
 fn could_name_commands(files: &[PathBuf]) -> bool {
     files.len() > 2 && files.iter().map(|file| first_word(file)).all_unique()
-}
-
-/// Hosts are numbered, and commands are not.
-fn are_mostly_numbered(stems: &[String]) -> bool {
-    let is_numbered = |stem: &&String| {
-        let first_word = stem.split('.').next().unwrap_or_default();
-        first_word.ends_with(|c: char| c.is_ascii_digit())
-    };
-    stems.iter().filter(is_numbered).count() * 2 > stems.len()
-}
-
-/// The `node01` of `node01.lspci.txt`. An IP address stays whole.
-fn first_word(file: &Path) -> String {
-    let stem = stem_of(file);
-    match stem.split_once('.') {
-        Some((first, _)) if first.parse::<u8>().is_err() => first.to_owned(),
-        _ => stem,
-    }
 }

@@ -128,6 +128,9 @@ impl Gathered {
     fn from_pieces(pieces: &[Piece], hints: &Hints) -> Self {
         let mut gathered = Self::default();
         gathered.add_machine(pieces, hints);
+        for unreadable in &mut gathered.unreadable {
+            unreadable.is_an_answer = true;
+        }
         gathered
     }
 
@@ -157,6 +160,7 @@ impl Gathered {
                 Ok(piece) => self.pasted.push(piece),
                 Err(error) => self.unreadable.push(Unreadable {
                     hosts: block.hosts,
+                    is_an_answer: true,
                     ..Unreadable::new(Path::new(&file), error)
                 }),
             }
@@ -168,6 +172,7 @@ impl Gathered {
                 let error = format!("{hosts} printed nothing: {}", quoted(&complaint.text));
                 self.unreadable.push(Unreadable {
                     hosts: complaint.hosts,
+                    is_an_answer: true,
                     ..Unreadable::new(Path::new(&file), BadValue::new(error))
                 });
             }

@@ -65,6 +65,7 @@ fn header(plan: &Plan) -> Header {
         is_captured: plan.header.is_true(Key::Captured),
         is_virtual: plan.header.is_true(Key::Virtual),
         is_partial: plan.header.is_true(Key::Partial),
+        is_truncated: plan.header.is_true(Key::Truncated),
         waivers: plan.waivers.clone(),
     }
 }

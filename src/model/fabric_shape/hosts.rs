@@ -24,7 +24,7 @@ pub struct HostShape {
     pub ports: Vec<HostPort>,
     /// The same for hosts whose names differ only in their numbers.
     pub family: usize,
-    /// How many cables the hosts like it have. It has that many, or more than half of them.
+    /// How many cables the hosts like it have. It has that many, or as a rule more than half.
     pub full_size: usize,
     /// If it lacks some: a whole host whose devices have the names of its own.
     pub model: Option<usize>,

@@ -43,14 +43,17 @@ impl Shape {
         let rails = Rails::of(&hosts, main_size);
         rails.place_renumbered(&mut hosts);
         let networks = tiers::networks(&switches);
-        Self {
-            slots: slots::of_each_size(fabric, &switches, &networks, &hosts),
+        let mut shape = Self {
+            slots: BTreeMap::new(),
             networks: networks.iter().max().map_or(0, |last| last + 1),
             switches,
             hosts,
             rails,
             main_size,
-        }
+        };
+        shape.take_in_sure_remnants(fabric);
+        shape.slots = slots::of_each_size(fabric, &shape.switches, &networks, &shape.hosts);
+        shape
     }
 
     /// Those of a whole host with so many cables.

@@ -4,13 +4,19 @@ use crate::analysis::question::bom::Total;
 use crate::analysis::question::check::SystemCheck;
 use crate::report::Units;
 use crate::report::cluster::cut_through_a_node;
+use crate::report::fabric::unchecked_hosts;
 use crate::report::units::money;
 
 pub fn all(system: &SystemCheck, units: Units) -> Vec<String> {
     let mut outcomes = system.results.iter();
     let bisection = outcomes.find_map(|it| it.network_bisection.as_ref());
     let bisection = bisection.map(|it| cut_through_a_node(it, units));
-    bisection.into_iter().chain(whole_bill(system)).collect()
+    let all = [
+        bisection,
+        whole_bill(system),
+        unchecked_hosts(&system.unchecked_hosts),
+    ];
+    all.into_iter().flatten().collect()
 }
 
 pub fn whole_bill(system: &SystemCheck) -> Option<String> {

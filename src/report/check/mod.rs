@@ -99,6 +99,10 @@ fn verdict(system: &SystemCheck, spec_name: Option<&str>) -> String {
     parts.push(findings_in_words(&system.findings));
     let verb = if system.passed() { "passes" } else { "fails" };
     let spec = spec_name.map_or("the check".to_owned(), |name| format!("“{name}”"));
+    if !system.unchecked_hosts.is_empty() {
+        let hosts = counted(system.unchecked_hosts.len(), "host");
+        parts.push(format!("but {hosts} may lack cables"));
+    }
     format!("{} {verb} {spec}: {}.", system.label, parts.join(", "))
 }
 
@@ -301,7 +305,7 @@ fn why_unknown(doubt: &Doubt) -> String {
         Doubt::DivisionByZero => "it divides by zero".to_owned(),
         Doubt::NothingToTest => "there is nothing to test".to_owned(),
         Doubt::RuleIsBlind => "the input does not show this".to_owned(),
-        Doubt::DumpIsCutShort => "it seems truncated; `topo fabric` says where".to_owned(),
+        Doubt::DumpIsCutShort => "the dump seems truncated; `topo fabric` says where".to_owned(),
     }
 }
 

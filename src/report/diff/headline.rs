@@ -139,14 +139,16 @@ fn verdict(first: Labelled, other: Labelled, comparison: &Comparison) -> String 
     if !has_gpus(first.system) && !has_gpus(other.system) {
         return format!("{differs}{price}. Neither shows GPUs, so no bandwidth is compared.");
     }
-    if bandwidths.all_are_sure {
+    let Some(unsure) = listed(&bandwidths.unsure) else {
         return format!("{differs}, but not in its main bandwidths per GPU{price}.");
-    }
+    };
     match more_or_less(&bandwidths.assumed, first_name) {
         Some(more_or_less) => {
             format!("{differs}{price}. If the assumed values are right, it has {more_or_less}.")
         }
-        None => format!("{differs}{price}. Not all main bandwidths can be compared."),
+        None => format!(
+            "{differs}{price}. Its bandwidth for {unsure} cannot be compared, as a figure is assumed or unknown."
+        ),
     }
 }
 
@@ -154,14 +156,14 @@ fn verdict(first: Labelled, other: Labelled, comparison: &Comparison) -> String 
 struct MainBandwidths {
     sure: Vec<Changed>,
     assumed: Vec<Changed>,
-    /// Each is shown by both systems, or applies to neither.
-    all_are_sure: bool,
+    /// The names of those, changed or not, that one side assumes or does not show.
+    unsure: Vec<String>,
 }
 
 impl MainBandwidths {
     fn compare(first: &Overview, other: &Overview) -> Self {
         let (mut sure, mut assumed) = (Vec::new(), Vec::new());
-        let mut all_are_sure = true;
+        let mut unsure = Vec::new();
         for id in Yardstick::AnyJob.deciding() {
             let changed = Changed::of(id, first, other);
             match (first.metrics.get(id), other.metrics.get(id)) {
@@ -171,14 +173,14 @@ impl MainBandwidths {
                 }
                 _ => {
                     assumed.extend(changed);
-                    all_are_sure = false;
+                    unsure.push(effect::name(id).to_owned());
                 }
             }
         }
         Self {
             sure,
             assumed,
-            all_are_sure,
+            unsure,
         }
     }
 }

@@ -4,7 +4,7 @@ mod notes;
 mod outline;
 mod work_list;
 
-pub use notes::doubts;
+pub use notes::{doubts, unchecked_hosts};
 pub use work_list::csv;
 
 use itertools::Itertools;

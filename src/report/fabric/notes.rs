@@ -81,16 +81,7 @@ pub fn unchecked(survey: &Survey) -> Vec<String> {
             `ibnetdiscover` shows them.";
         return vec![note.to_owned()];
     }
-    let mut notes = Vec::new();
-    let remnants = survey.remnants();
-    if !remnants.is_empty() {
-        notes.push(format!(
-            "Not checked for missing adapters: {}. They are named like the hosts with {} cables, \
-             but have half as many or fewer. Run `ibstat` on any that should have them all.",
-            names::summary(&remnants),
-            survey.shape.main_size
-        ));
-    }
+    let mut notes = Vec::from_iter(unchecked_hosts(&survey.remnants()));
     let nameless = survey.nameless_adapters();
     if nameless > 0 {
         notes.push(format!(
@@ -114,4 +105,13 @@ pub fn unchecked(survey: &Survey) -> Vec<String> {
         notes.push("Left out: the management network, and neighbours without a name.".to_owned());
     }
     notes
+}
+
+pub fn unchecked_hosts<S: AsRef<str>>(hosts: &[S]) -> Option<String> {
+    let note = format!(
+        "Not checked for missing adapters: {}. Like-named hosts have at least twice as many cables. \
+         Run `ibstat` on any that should have them all.",
+        names::summary(hosts)
+    );
+    (!hosts.is_empty()).then_some(note)
 }

@@ -16,6 +16,8 @@ pub struct Fleet {
     groups: Vec<Group>,
     /// All hosts outside the first group, as Slurm writes a host list.
     odd_host_list: String,
+    /// The hosts of a paste that answered with an error or not at all, in the same form.
+    failed_host_list: String,
     /// What not even the first group's fullest inputs show.
     not_compared: Vec<String>,
     unreadable: Vec<Unreadable>,
@@ -57,6 +59,7 @@ impl Fleet {
         Self {
             groups: fleet.groups.iter().map(Group::from).collect(),
             odd_host_list: names::sorted_host_list(&fleet::odd_hosts(fleet)),
+            failed_host_list: names::sorted_host_list(&fleet::failed_hosts(not_read)),
             not_compared: in_words(&fleet.not_compared),
             unreadable: not_read.iter().map(Unreadable::from).collect(),
         }

@@ -32,6 +32,7 @@ use crate::analysis::jobs::Answers;
 use crate::analysis::rules::{Finding, Level, RULES, Rule, findings, waive};
 use crate::input::spec::{Clause, Obligation, Spec};
 use crate::input::{Error, Word};
+use crate::model::fabric_shape::Shape;
 use crate::model::{Gap, Place, System, Waiver};
 use crate::units::{BadValue, Money};
 use compiled::Test;
@@ -55,6 +56,8 @@ pub struct SystemCheck {
     pub gaps: Vec<Gap>,
     /// The rules that look for something which the input hides.
     pub blind_rules: Vec<&'static str>,
+    /// In a dump: those that are named like the main kind, but have half of its cables or fewer.
+    pub unchecked_hosts: Vec<String>,
     /// What it costs to buy and to run, as far as that is known.
     pub totals: Vec<(MetricId, Metric)>,
     pub currency: Option<String>,
@@ -183,16 +186,25 @@ fn totals(system: &System) -> Vec<(MetricId, Metric)> {
         .collect()
 }
 
+fn unchecked_hosts(system: &System) -> Vec<String> {
+    let Some(dumped) = &system.dumped else {
+        return Vec::new();
+    };
+    let hosts = Shape::of(&dumped.fabric).unchecked_hosts(&dumped.fabric);
+    hosts.into_iter().map(str::to_owned).collect()
+}
+
 /// The rules hold back where a dump is cut short, so their silence proves nothing.
 fn truncation(system: &System, waivers: &mut Waivers) -> Option<Outcome> {
-    let fabric = &system.dumped.as_ref()?.fabric;
-    if !fabric.seems_truncated() {
+    if !system.header.is_truncated {
         return None;
     }
-    let line = Word {
-        text: "whole dump".to_owned(),
-        place: Place::new(&fabric.source, 0..0),
+    let place = match &system.dumped {
+        Some(dumped) => Place::new(&dumped.fabric.source, 0..0),
+        None => Place::argument("truncated", "true"),
     };
+    let text = "whole dump".to_owned();
+    let line = Word { text, place };
     let mut outcome = Outcome::unknown(line, Doubt::DumpIsCutShort);
     outcome.waived = waivers.excuse_requirement(&outcome.clause);
     Some(outcome)
@@ -263,6 +275,7 @@ impl<'a> CompiledSpec<'a> {
                 .filter(|rule| rule.is_blind_in(system))
                 .map(|rule| rule.name)
                 .collect(),
+            unchecked_hosts: unchecked_hosts(system),
             totals: totals(system),
             currency: system.header.currency.clone(),
         })

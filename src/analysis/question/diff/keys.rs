@@ -6,13 +6,14 @@ use crate::catalog::parts;
 use crate::model::{Device, Header, Key, Kind, Sort, Table, Value};
 
 /// These say what the input shows, or are compared as part of something else.
-const NOT_COMPARED: [Key; 6] = [
+const NOT_COMPARED: [Key; 7] = [
     Key::Announced,
     Key::Assumed,
     Key::Role,
     Key::Fabric,
     Key::PortsDown,
     Key::SpeedAssumed,
+    Key::Unlisted,
 ];
 
 pub fn observe(device: &Device, header: &Header) -> Vec<Observation> {

@@ -64,6 +64,22 @@ impl<'a> Fitted<'a> {
         self.gpus.len() < self.boards * self.board.gpus
     }
 
+    /// The GPUs that the driver does not list, unless the rest could be a job's share.
+    pub(super) fn lost_by_the_driver(&self) -> Option<(Vec<&'a Device>, Hit)> {
+        let (lost, listed): (Vec<&Device>, Vec<_>) =
+            self.gpus.iter().partition(|it| it.is_unlisted());
+        let due = self.boards * self.board.gpus;
+        if lost.is_empty() || (1..=due / 2).contains(&listed.len()) {
+            return None;
+        }
+        let problem = format!(
+            "the driver has {}",
+            self.share(listed.len(), self.board.gpus, "GPUs")
+        );
+        let next = "Look for Xid or RmInitAdapter errors in `dmesg`, and power-cycle the host.";
+        Some((lost, Hit::nameless(problem, next)))
+    }
+
     /// Whether these GPUs could be a guest's or a job's share, or a design of the user's own.
     pub fn may_be_a_share(&self, header: &Header) -> bool {
         let shows_the_whole = if header.is_captured {
@@ -85,6 +101,14 @@ impl<'a> Fitted<'a> {
     }
 
     pub(super) fn shortfall(&self, found: usize, on_a_board: usize, noun: &str) -> Hit {
+        Hit::nameless(
+            format!("found {}", self.share(found, on_a_board, noun)),
+            NEXT,
+        )
+    }
+
+    /// `only 7 of the 8 GPUs of the HGX H100 board`.
+    fn share(&self, found: usize, on_a_board: usize, noun: &str) -> String {
         let (name, due) = (&self.board.name, on_a_board * self.boards);
         let whole = match self.boards {
             1 => format!("the {name}"),
@@ -94,10 +118,7 @@ impl<'a> Fitted<'a> {
             0 => "none".to_owned(),
             found => format!("only {found}"),
         };
-        Hit::nameless(
-            format!("found {found} of the {due} {noun} of {whole}"),
-            NEXT,
-        )
+        format!("{found} of the {due} {noun} of {whole}")
     }
 }
 

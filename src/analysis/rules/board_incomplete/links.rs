@@ -37,7 +37,8 @@ pub(super) fn missing<'a>(fitted: &Fitted<'a>, header: &Header) -> Vec<Missing<'
 
 fn in_a_mesh<'a>(fitted: &Fitted<'a>, gpu: &'a Device) -> Option<Missing<'a>> {
     let (linked, others) = (fabric_of(fitted, gpu).len(), fitted.gpus.len() - 1);
-    if linked >= others || fitted.gpus.iter().any(|gpu| gpu.has_unknown_fabric()) {
+    let hides_its_links = |gpu: &&Device| gpu.has_unknown_fabric() || gpu.is_unlisted();
+    if linked >= others || fitted.gpus.iter().any(hides_its_links) {
         return None;
     }
     let name = &fitted.board.name;

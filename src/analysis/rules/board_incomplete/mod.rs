@@ -40,6 +40,9 @@ fn check_cluster(cluster: &Cluster) -> Vec<ClusterHit> {
         for (devices, hit) in links::missing(fitted, header) {
             hits.push(cluster.hit_in(nodes, &devices, hit));
         }
+        if let Some((lost, hit)) = fitted.lost_by_the_driver() {
+            hits.push(cluster.hit_in(nodes, &lost, hit));
+        }
         if fitted.may_be_a_share(header) {
             continue;
         }

@@ -13,11 +13,12 @@ use crate::units::Bandwidth;
 pub const RULE: Rule = Rule {
     name: "adapter-missing",
     level: Level::Warning,
-    what: "In a fabric dump: a host has fewer adapters than similar hosts, but more than half as \
-           many.",
+    what: "In a fabric dump: a host has fewer adapters than similar hosts, and is not taken for a \
+           service host.",
     why: "A dump shows only links that are up, so a card, a cable or a whole leaf is down, and a \
           GPU has to borrow another's port. A host with half or fewer is assumed to be a service \
-          host.",
+          host, unless it is named like the rest, is the only one so cabled, and has three or more \
+          adapters, each with the name and the leaf that it has in a whole host.",
     fix: "Run `ibstat` on the host. If it lists the adapter, check the cable and the switch \
         port; if not, the card.",
     unseen: Some(super::unseen::hosts),

@@ -4,7 +4,7 @@ use crate::model::System;
 use crate::model::fabric::Fabric;
 
 pub fn cables(system: &System) -> bool {
-    is_a_dump_that(system, |it| !it.shows_cables() || it.seems_truncated())
+    system.header.is_truncated || is_a_dump_that(system, |it| !it.shows_cables())
 }
 
 pub fn rates(system: &System) -> bool {

@@ -6,7 +6,7 @@ use super::inventory::Inventory;
 use super::{YES, fitted_memory};
 use crate::catalog::recognition;
 use crate::input::capture::description::DeviceEntry;
-use crate::input::capture::unit::{Identity, Parent, Port, Unit};
+use crate::input::capture::unit::{Identity, Port, Unit};
 use crate::input::limits;
 use crate::model::{Key, Kind, Named, Protocol, Role, Settings, Value};
 
@@ -98,7 +98,7 @@ fn set_nic_keys(inventory: &Inventory, nic: usize, settings: &mut Settings) {
     if !has_its_own && let Some(protocol) = ports.iter().find_map(|port| port.protocol) {
         settings.set(Key::Protocol, Value::text(protocol));
     }
-    if machine.units[machine.top_of(nic)].parent == Parent::Unknown {
+    if !machine.shows_place_of(nic) {
         settings.set(Key::Assumed, YES);
     }
 }

@@ -22,7 +22,7 @@ use super::machine::{Machine, Peer};
 use super::unit::Unit;
 use crate::catalog::recognition;
 use crate::input::Problem;
-use crate::model::{Key, Kind, Value};
+use crate::model::{Key, Kind, Role, Value};
 use crate::units::Size;
 
 const YES: Value = Value::Flag(true);
@@ -49,11 +49,15 @@ pub fn describe(machine: &mut Machine, hints: &Hints) -> Result<Description, Pro
         devices: cpus::entries(&inventory),
         links: cpus::socket_links(machine),
         failed: Vec::new(),
+        unlisted: Vec::new(),
     };
     let tells_switches_apart = fabric.switches.iter().any(|it| it.settings.has(Key::Part));
     for unit in inventory.in_file_order() {
         let mut device = devices::entry(&inventory, unit);
-        if fabric.gpus_with_unseen_links.contains(&unit) {
+        let is_unlisted =
+            machine.units[unit].is_unlisted && inventory.roles[unit] != Some(Role::Management);
+        // The driver shows no links of a GPU that it lacks, so no capture would add them.
+        if fabric.gpus_with_unseen_links.contains(&unit) && !is_unlisted {
             device.settings.set(Key::Fabric, Value::unknown());
         }
         if device.kind == Kind::Gpu {
@@ -67,6 +71,11 @@ pub fn describe(machine: &mut Machine, hints: &Hints) -> Result<Description, Pro
         }
         if machine.units[unit].is_off_the_bus {
             description.failed.push(device.id.clone());
+        } else if is_unlisted {
+            let is_a_guess = machine.units[unit].is_left_out_by_guess;
+            let value = if is_a_guess { Value::unknown() } else { YES };
+            device.settings.set(Key::Unlisted, value);
+            description.unlisted.push(device.id.clone());
         }
         description.devices.push(device);
     }

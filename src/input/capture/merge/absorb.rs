@@ -1,6 +1,8 @@
 //! Adds what one capture shows to a better one.
 
-use super::counterparts::{addresses_decide, could_be_listed, counterparts, names_all_rdma_nics};
+use super::counterparts::{
+    Counterparts, addresses_decide, could_be_listed, counterparts, names_all_rdma_nics,
+};
 use super::reconcile::Reconciler;
 use crate::input::capture::machine::{Machine, PeerAccess, TreeDetail};
 use crate::input::capture::unit::{Parent, Unit};
@@ -20,7 +22,13 @@ pub fn absorb(ours: &mut Machine, theirs: &Machine) -> Vec<Option<usize>> {
     } else {
         NumaSource::Theirs
     };
-    let counterparts = counterparts(ours, theirs);
+    let Counterparts {
+        positions: counterparts,
+        guessed,
+    } = counterparts(ours, theirs);
+    for unit in guessed {
+        ours.units[unit].is_left_out_by_guess = true;
+    }
     compare_gpus(ours, theirs, &counterparts);
     let positions = absorb_units(ours, theirs, &counterparts, numa_source);
     for access in &theirs.peer_access {
@@ -58,7 +66,15 @@ fn compare_gpus(ours: &mut Machine, theirs: &Machine, counterparts: &[Option<usi
     let is_a_list = their_gpus
         .iter()
         .any(|&gpu| !theirs.units[gpu].is_off_the_bus);
-    if our_count > 0 && is_a_list && (our_count != their_count || shared < their_count) {
+    if our_count == 0 || !is_a_list {
+        return;
+    }
+    if shared == their_count && shared < our_count {
+        ours.conflicts.push(format!(
+            "{} shows {our_count} GPUs, and {} only {their_count} of them",
+            ours.origin, theirs.origin
+        ));
+    } else if our_count != their_count || shared < their_count {
         ours.conflicts.push(format!(
             "{} shows {our_count} GPUs and {} shows {their_count}, of which {shared} are the same; \
              are they from the same machine?",

@@ -3,16 +3,38 @@
 
 use std::iter::repeat_n;
 
+use super::short_list::{self, Fit, Lists, Pair};
 use crate::input::capture::machine::Machine;
 use crate::input::capture::unit::Unit;
 use crate::model::Kind;
 
-/// For each of their units, the same one among ours.
-pub fn counterparts(ours: &Machine, theirs: &Machine) -> Vec<Option<usize>> {
+pub struct Counterparts {
+    /// For each of their units, the same one among ours.
+    pub positions: Vec<Option<usize>>,
+    /// Those of ours that have none, where others may be the ones without.
+    pub guessed: Vec<usize>,
+}
+
+pub fn counterparts(ours: &Machine, theirs: &Machine) -> Counterparts {
     let matcher = Matcher::new(ours, theirs);
-    (0..theirs.units.len())
-        .map(|unit| matcher.counterpart(unit))
-        .collect()
+    let mut positions = Vec::from_iter((0..theirs.units.len()).map(|it| matcher.counterpart(it)));
+    let open = [matcher.too_few_gpus(), matcher.too_few_ports()];
+    let open = Vec::from_iter(open.into_iter().flatten());
+    for &unit in open.iter().flat_map(|lists| &lists.theirs) {
+        positions[unit] = None;
+    }
+    let pair = |(theirs, ours): (usize, &Option<usize>)| {
+        Some(Pair {
+            ours: (*ours)?,
+            theirs,
+        })
+    };
+    let known = Vec::from_iter(positions.iter().enumerate().filter_map(pair));
+    let Fit { pairs, guessed } = short_list::fit(ours, theirs, &open, &known);
+    for pair in pairs {
+        positions[pair.theirs].get_or_insert(pair.ours);
+    }
+    Counterparts { positions, guessed }
 }
 
 /// Whether `unit`, of another capture, can be looked up in `machine` by its address.
@@ -44,6 +66,7 @@ struct Matcher<'a> {
     theirs: &'a Machine,
     our_gpus: Vec<usize>,
     their_gpus: Vec<usize>,
+    has_no_gap: bool,
     /// The NIC of each RDMA port.
     our_ports: Vec<usize>,
     their_ports: Vec<usize>,
@@ -65,9 +88,41 @@ impl<'a> Matcher<'a> {
             theirs,
             our_gpus,
             their_gpus,
+            has_no_gap,
             our_ports: rdma_ports(ours),
             their_ports: rdma_ports(theirs),
         }
+    }
+
+    /// Theirs are fewer, and neither addresses nor numbers tell which they are.
+    fn too_few_gpus(&self) -> Option<Lists> {
+        let are_placed =
+            (self.their_gpus.iter()).any(|&it| self.theirs.units[it].address.is_some());
+        let are_numbered = (self.our_gpus.iter()).any(|&it| self.ours.units[it].index.is_some());
+        let are_fewer = (1..self.our_gpus.len()).contains(&self.their_gpus.len());
+        (are_fewer && self.has_no_gap && !are_placed && !are_numbered).then(|| Lists {
+            ours: self.our_gpus.clone(),
+            theirs: self.their_gpus.clone(),
+        })
+    }
+
+    /// The same for ports. Half or fewer may be an excerpt, and a bond is one name for several
+    /// ports, out of their order.
+    fn too_few_ports(&self) -> Option<Lists> {
+        let (ours, theirs) = (self.our_ports.len(), self.their_ports.len());
+        let is_open = |&nic: &usize| {
+            let unit = &self.theirs.units[nic];
+            let mut names = unit.ports.iter().flat_map(|port| &port.name);
+            let is_a_bond = names.any(|name| name.contains("bond"));
+            !is_a_bond && unit.address.is_none() && self.nic_by_name(unit).is_none()
+        };
+        let is_short = theirs < ours && ours < 2 * theirs;
+        (is_short && !names_all_rdma_nics(self.ours) && self.their_ports.iter().all(is_open)).then(
+            || Lists {
+                ours: self.our_ports.clone(),
+                theirs: self.their_ports.clone(),
+            },
+        )
     }
 
     fn counterpart(&self, position: usize) -> Option<usize> {

@@ -5,7 +5,9 @@ mod absorb;
 mod counterparts;
 mod fabric;
 mod reconcile;
+mod short_list;
 mod switches;
+mod unlisted;
 
 use std::cmp::Reverse;
 use std::mem;
@@ -13,6 +15,7 @@ use std::mem;
 use super::machine::{Machine, TreeDetail};
 use crate::model::{Kind, PciAddress};
 use crate::units::BadValue;
+use unlisted::Roll;
 
 /// GPUs at other addresses would be added up to a machine that does not exist.
 pub fn check_one_machine(machines: &[Machine]) -> Result<(), BadValue> {
@@ -67,13 +70,35 @@ pub fn merge(mut machines: Vec<Machine>) -> Machine {
     let mut merged = best_first.next().unwrap_or_default();
     let own_positions: Vec<Option<usize>> = (0..merged.units.len()).map(Some).collect();
     let mut views = vec![fabric::View::of(&merged, &own_positions)];
+    let mut rolls = Roll::all_of(&merged, &own_positions);
+    let mut models = Vec::from_iter(merged.units.iter().map(|unit| unit.identity.clone()));
+    for other in best_first.as_slice() {
+        number_gpus(&mut merged, other);
+    }
     for other in best_first {
         let positions = absorb::absorb(&mut merged, &other);
         views.push(fabric::View::of(&other, &positions));
+        rolls.extend(Roll::all_of(&other, &positions));
+        let added = &merged.units[models.len()..];
+        models.extend(added.iter().map(|unit| unit.identity.clone()));
     }
+    unlisted::mark(&mut merged, &rolls, &models);
     fabric::settle(&mut merged, views);
     apply_placements(&mut merged);
     merged
+}
+
+/// A list with both numbers and addresses settles which GPU is which in those with only numbers.
+fn number_gpus(merged: &mut Machine, other: &Machine) {
+    if !other.driver_lists.contains(&Kind::Gpu) {
+        return;
+    }
+    for listed in other.units.iter().filter(|unit| unit.address.is_some()) {
+        let mut units = merged.units.iter_mut();
+        if let Some(own) = units.find(|own| own.address == listed.address) {
+            own.index = own.index.or(listed.index);
+        }
+    }
 }
 
 /// How well a capture serves as the one that others are merged into. Earlier fields weigh more.

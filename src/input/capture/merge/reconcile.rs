@@ -30,6 +30,7 @@ impl Reconciler<'_> {
         ours.address = ours.address.or(theirs.address);
         ours.index = ours.index.or(theirs.index);
         ours.is_off_the_bus |= theirs.is_off_the_bus;
+        ours.driver = ours.driver.take().or(theirs.driver);
         self.gpu(&mut ours.gpu, theirs.gpu);
         let mut matched = Vec::new();
         for port in theirs.ports {

@@ -13,7 +13,7 @@ use crate::model::{Kind, Named};
 
 pub fn toml(name: &str, machine: &Machine, description: &Description) -> String {
     let mut out = opening_comments(machine);
-    out += &top_level_keys(name, machine, &description.failed);
+    out += &top_level_keys(name, machine, description);
     for &kind in Kind::ALL {
         let devices: Vec<&DeviceEntry> = description
             .devices
@@ -35,12 +35,13 @@ fn opening_comments(machine: &Machine) -> String {
         machine.origin
     ));
     for conflict in &machine.conflicts {
-        out += &comment(&format!("Conflict: {conflict}."));
+        let stop = if conflict.ends_with('?') { "" } else { "." };
+        out += &comment(&format!("Conflict: {conflict}{stop}"));
     }
     out
 }
 
-fn top_level_keys(name: &str, machine: &Machine, failed: &[String]) -> String {
+fn top_level_keys(name: &str, machine: &Machine, description: &Description) -> String {
     let is_unfit = |c: char| c.is_control() || c == '`' || c == char::REPLACEMENT_CHARACTER;
     let name = quoted(&name.replace(is_unfit, ""));
     let mut out = format!("\nformat = {FORMAT}\nname = {name}\ncaptured = true\n");
@@ -50,9 +51,22 @@ fn top_level_keys(name: &str, machine: &Machine, failed: &[String]) -> String {
     if machine.is_virtual {
         out += "virtual = true\n";
     }
-    if !failed.is_empty() {
-        let ids = failed.iter().map(|id| quoted(id)).join(", ");
-        out += &comment("These have fallen off the PCIe bus.");
+    let (failed, unlisted) = (&description.failed, &description.unlisted);
+    let why = match (failed.is_empty(), unlisted.is_empty()) {
+        (true, true) => None,
+        (false, true) => Some("These have fallen off the PCIe bus."),
+        (true, false) => Some("Their driver does not list these."),
+        (false, false) => {
+            Some("These have fallen off the PCIe bus, or their driver does not list them.")
+        }
+    };
+    if let Some(why) = why {
+        let ids = failed
+            .iter()
+            .chain(unlisted)
+            .map(|id| quoted(id))
+            .join(", ");
+        out += &comment(why);
         out += &format!("fail = [{ids}]\n");
     }
     out

@@ -88,6 +88,7 @@ pub fn read_detail(function: &mut Function, line: &str) {
             // SrcValid alone only checks who is asking.
             function.redirects = Some(value.contains("ReqRedir+") || value.contains("CmpltRedir+"));
         }
+        "Kernel driver in use" => function.driver = Some(value.to_owned()),
         "Capabilities" => read_capability(function, value),
         _ => {}
     }

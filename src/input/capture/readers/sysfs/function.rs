@@ -49,6 +49,7 @@ pub fn read(folder: &Path) -> Function {
         redirects: redirects(&config).filter(|_| !is_off_the_bus),
         is_off_the_bus,
         is_virtual_function: folder.join("physfn").symlink_metadata().is_ok(),
+        driver: (folder.join("driver").read_link().ok()).map(|it| name(&it).to_owned()),
         ports: ports(folder),
         ..Function::default()
     }

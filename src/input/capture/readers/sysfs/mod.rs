@@ -12,6 +12,7 @@ use crate::catalog::recognition;
 use crate::input::capture::machine::Machine;
 use crate::input::capture::pci::PciTree;
 use crate::input::limits;
+use crate::model::Kind;
 use crate::units::BadValue;
 
 /// `root` is `/`, a copy of it, or a copy of `/sys` itself.
@@ -28,6 +29,7 @@ pub fn read(root: &Path) -> Result<Machine, BadValue> {
     let mut machine = Machine {
         origin: "sysfs".to_owned(),
         is_complete: true,
+        driver_lists: &[Kind::Nic],
         sockets: sockets::read(&sys.join("devices/system")),
         cpu_model: cpu_model.map(str::to_owned),
         ..tree.into_machine()
