@@ -179,7 +179,7 @@ fn with_insides(plan: Plan) -> Result<Plan, Error> {
 
 #[derive(Debug, Args)]
 pub struct Subject {
-    /// A TOML file, a built-in (`topo list`), a capture or a folder of them, a fabric dump, or - for standard input
+    /// A TOML file, a built-in (`topo list`), a capture, a fabric dump, or - for standard input
     #[arg(value_name = "SYSTEM")]
     pub name: String,
     #[command(flatten)]

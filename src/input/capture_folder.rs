@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::capture::{Format, unknown_format};
 use super::folder::{Listing, are_mostly_numbered, first_word, name_of_folder, stem_of};
 use super::kind::FileKind;
-use super::read_system;
+use super::system_file::read_system;
 use crate::model::Source;
 use crate::units::BadValue;
 
@@ -73,7 +73,7 @@ pub fn machine_name(captures: &[Arc<Source>]) -> String {
     match (&words[..], folder) {
         ([host], _) if captures.len() > 1 => host.clone(),
         ([_, _, ..], Some(folder))
-            if captures.iter().all(|it| it.is_file) && !are_mostly_numbered(&words[..1]) =>
+            if captures.iter().any(|it| it.is_file) && !are_mostly_numbered(&words[..1]) =>
         {
             name_of_folder(&folder)
         }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::cabled::{self, Cabled, HostRule, Inside};
 use super::fields::Word;
 use super::folder::name_of_folder;
+use super::system_file::read_system;
 use super::{Error, Plan, capture, capture_folder, disk, fabric, limits, sniff, source, topology};
 use crate::catalog::builtins::{self, Builtin};
 use crate::model::Source;
@@ -214,23 +215,6 @@ impl topology::Files for Loader {
         let (path, builtin) = (topology::beside(word), builtins::find(&word.text));
         self.find(&word.text, &path, builtin, Some(Reference { word, key }))
     }
-}
-
-/// Only a fabric dump may be larger than other files.
-pub fn read_system(path: &Path) -> Result<Arc<Source>, BadValue> {
-    let is_large = path
-        .metadata()
-        .is_ok_and(|it| it.len() > limits::FILE_BYTES.most as u64);
-    let is_a_large_dump =
-        is_large && source::beginning(path).is_some_and(|text| fabric::is_dump(&text));
-    source::read(
-        path,
-        if is_a_large_dump {
-            limits::DUMP_BYTES
-        } else {
-            limits::FILE_BYTES
-        },
-    )
 }
 
 fn not_found(name: &str) -> BadValue {

@@ -33,6 +33,7 @@ mod selector;
 mod sniff;
 pub mod source;
 pub mod spec;
+mod system_file;
 mod topology;
 pub mod transformer;
 mod wiring;
@@ -42,11 +43,12 @@ pub use change::{Addition, Change, Setting, Target};
 pub use edit::{Action, Edit};
 pub use fields::Word;
 pub use keys::{LISTED_KEYS, NODE_KEYS, PARTS_FILE_KEYS, STRUCTURE_KEYS, WAIVER_KEYS};
-pub use load::{Loader, read_system};
+pub use load::Loader;
 pub use parts::OWN_KEYS as PART_KEYS;
 pub use plan::{AssumedRates, Plan, TOTAL_KEYS};
 pub use problem::{Error, Problem};
 pub use selector::{LinkKind, LinkSelector, Names, Selector, names_by_range};
+pub use system_file::read_system;
 pub use wiring::{END_KEYS, Pattern, spread};
 
 /// The version of the topology, spec and parts formats.

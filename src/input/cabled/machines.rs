@@ -107,7 +107,8 @@ fn of_host(
     for adapter in &mut adapters {
         adapter.slots = adapter.cables.iter().map(slot_of).collect();
     }
-    let is_a_remnant = slots_of_a_remnant.is_some();
+    let has_lost_half = own.lacks_cables() && 2 * own.ports.len() <= own.full_size;
+    let is_a_remnant = slots_of_a_remnant.is_some() || has_lost_half;
     let size = if is_a_remnant {
         shape.main_size
     } else {
