@@ -370,3 +370,9 @@ fn a_log_in_the_place_of_the_system_is_told_so() {
         );
     }
 }
+
+#[test]
+fn the_suspects_come_as_a_host_list() {
+    let run = topo("verify hgx-h200 docs/examples/delivery/pairs --format hosts");
+    assert_eq!((run.status, run.out.as_str()), (1, "gpu03\n"));
+}

@@ -12,6 +12,7 @@ use crate::report::{self, json};
 /// for finding in fabric.findings() {
 ///     println!("{}: {}", finding.message, finding.next_step);
 /// }
+/// assert!(!fabric.passed());
 /// assert!(fabric.faulty_hosts().contains(&"gpu03".to_owned()));
 /// # Ok::<(), topo::Error>(())
 /// ```
@@ -24,6 +25,7 @@ pub fn fabric(dump: &Input, plan: Option<&Input>) -> Result<Fabric, Error> {
     let survey = survey(&fabric, plan.map(read_plan).transpose()?.as_ref())?;
     let findings = survey.faults.iter().map(|it| Finding::of(&it.finding));
     Ok(Fabric {
+        is_sound: survey.is_sound(),
         findings: findings.collect(),
         faulty_hosts: survey.faulty_hosts().into_iter().map(Into::into).collect(),
         oversubscription: survey.worst_leaf.map(|(_, ratio)| ratio),
@@ -36,6 +38,7 @@ pub fn fabric(dump: &Input, plan: Option<&Input>) -> Result<Fabric, Error> {
 // A survey borrows its dump, so the answers are taken from it at once.
 #[derive(Debug, Clone)]
 pub struct Fabric {
+    is_sound: bool,
     findings: Vec<Finding>,
     faulty_hosts: Vec<String>,
     oversubscription: Option<f64>,
@@ -44,6 +47,11 @@ pub struct Fabric {
 }
 
 impl Fabric {
+    /// Whether the dump is whole, shows cables, and has no finding, as `--exit-code` asks.
+    pub fn passed(&self) -> bool {
+        self.is_sound
+    }
+
     /// The worst first.
     pub fn findings(&self) -> Vec<Finding> {
         self.findings.clone()

@@ -43,7 +43,8 @@ fn which_for_a_folder(name: &str) -> BadValue {
         "`{name}` is a folder, so topo also needs a command"
     ))
     .help(format!(
-        "`topo fleet {folder}` compares captures, and `topo verify dgx-h100 {folder}` judges logs"
+        "`topo analyze {folder}` merges one machine's captures, `topo fleet {folder}` compares \
+         those of many, and `topo verify dgx-h100 {folder}` judges logs"
     ))
 }
 

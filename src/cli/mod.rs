@@ -7,6 +7,7 @@ mod browser;
 mod choices;
 mod commands;
 mod help;
+mod host_list;
 mod options;
 mod output;
 #[cfg(all(target_arch = "wasm32", feature = "playground"))]

@@ -7,12 +7,12 @@ use clap::Args;
 
 use crate::analysis::question::fabric::{Survey, survey};
 use crate::cli::Status;
+use crate::cli::host_list::host_list;
 use crate::cli::output::{Output, warn};
 use crate::input::{self, Error, limits, source};
 use crate::model::fabric::CablePlan;
 use crate::model::named_enum;
 use crate::report::{self, json};
-use crate::units::names;
 
 named_enum!(FabricFormat, "format" {
     Text = "text",
@@ -73,19 +73,4 @@ fn with_warnings(survey: &Survey, render: fn(&Survey) -> String) -> String {
         warn(&doubt);
     }
     render(survey)
-}
-
-/// A host chooses its own name, so one that a shell or Slurm would read as more is left out.
-pub fn host_list(hosts: Vec<&str>) -> String {
-    let is_plain = |name: &&str| names::is_plain_host(name);
-    let (hosts, odd): (Vec<_>, Vec<_>) = hosts.into_iter().partition(is_plain);
-    for name in odd {
-        warn(&format!(
-            "`{name}` has a fault too, but its name cannot be written in a host list"
-        ));
-    }
-    if hosts.is_empty() {
-        return String::new();
-    }
-    names::host_list(&hosts) + "\n"
 }

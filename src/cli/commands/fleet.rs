@@ -5,24 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::fabric::host_list;
 use crate::analysis::question::census::Census;
 use crate::cli::Status;
+use crate::cli::host_list::{FormatWithHosts, host_list};
 use crate::cli::options::CaptureHints;
 use crate::cli::output::{Output, warn};
 use crate::cli::progress::with_progress;
-use crate::model::named_enum;
 use crate::report;
 
 const MOST_WARNINGS: usize = 3;
-
-named_enum!(FleetFormat, "format" {
-    Text = "text",
-    Json = "json",
-    Markdown = "markdown",
-    Html = "html",
-    Hosts = "hosts",
-});
 
 /// Group equal machines, and say how the odd ones differ
 #[derive(Debug, Args)]
@@ -41,7 +32,7 @@ pub struct Fleet {
     #[command(flatten)]
     hints: CaptureHints,
     #[command(flatten)]
-    output: Output<FleetFormat>,
+    output: Output<FormatWithHosts>,
 }
 
 impl Fleet {
@@ -65,7 +56,7 @@ impl Fleet {
         }
         let failed = report::fleet::failed_hosts(&unreadable);
         let text = match self.output.format() {
-            Some(FleetFormat::Hosts) => {
+            Some(FormatWithHosts::Hosts) => {
                 if !report::fleet::has_a_majority(&fleet) {
                     warn("no kind of host has a majority, so those listed may be the sound ones");
                 }

@@ -9,6 +9,7 @@ use crate::analysis::question::check;
 use crate::analysis::what_if::verify;
 use crate::cli::Status;
 use crate::cli::choices::one_of;
+use crate::cli::host_list::{FormatWithHosts, host_list};
 use crate::cli::options::{Reading, Subject};
 use crate::cli::output::{Output, warn};
 use crate::cli::progress::with_progress;
@@ -101,6 +102,7 @@ Examples:
   topo verify node.toml all_gather.log --op all-gather
   topo verify node.toml training-job.log
   topo verify dgx-h100 pairwise-logs/
+  topo verify dgx-h100 pairwise-logs/ --format hosts     the suspects, as a host list
   topo verify dgx-h100 --measured 'all_reduce=365 GB/s'"
 )]
 pub struct Verify {
@@ -117,7 +119,7 @@ pub struct Verify {
     #[arg(value_name = "LOG", help_heading = None)]
     logs: Vec<PathBuf>,
     #[command(flatten)]
-    output: Output,
+    output: Output<FormatWithHosts>,
 }
 
 impl Verify {
@@ -128,10 +130,17 @@ impl Verify {
             let read = |loader: &mut _| self.subject.plan_by(loader);
             verify::read_and_verify(read, &log, &self.measured, progress)
         })?;
-        self.output.print(
-            || report::verify::document(&verification, self.output.extent(), self.output.units),
-            || report::json::verify::Verification::from(&verification),
-        )?;
+        let text = match self.output.format() {
+            Some(FormatWithHosts::Hosts) => {
+                let suspects = verification.peers.suspects.iter();
+                host_list(suspects.map(|it| it.host.as_str()).collect())
+            }
+            _ => self.output.render(
+                || report::verify::document(&verification, self.output.extent(), self.output.units),
+                || report::json::verify::Verification::from(&verification),
+            ),
+        };
+        self.output.write(&text)?;
         Ok(Status::objecting_if(verification.objects()))
     }
 

@@ -32,6 +32,8 @@ struct NotChecked {
     not_shown: Vec<&'static str>,
     /// The rules that cannot find their fault in it.
     rules: Vec<&'static str>,
+    /// In a dump: hosts that are named like the others, but have half of their cables or fewer.
+    hosts: Vec<String>,
 }
 
 /// One requirement on one system.
@@ -118,11 +120,14 @@ impl From<&check::Check> for Check {
 
 impl NotChecked {
     fn of(system: &check::SystemCheck) -> Option<Self> {
-        let sees_everything = system.gaps.is_empty() && system.blind_rules.is_empty();
+        let sees_everything = system.gaps.is_empty()
+            && system.blind_rules.is_empty()
+            && system.unchecked_hosts.is_empty();
         (!sees_everything).then(|| Self {
             system: system.label.clone(),
             not_shown: system.gaps.iter().map(|gap| gap.what).collect(),
             rules: system.blind_rules.clone(),
+            hosts: system.unchecked_hosts.clone(),
         })
     }
 }
