@@ -223,6 +223,29 @@ fn cases() -> Vec<(&'static str, [(String, String); 2])> {
         ("nvlinks-unused", [bridged(4), bridged(12)]),
         ("ports-exceeded", [cabled(3), cabled(2)]),
         (
+            "number-unclear",
+            ["268.000", "268.50"].map(|price| file(format!("extends = 'hgx-a100'\nprice = {price}"))),
+        ),
+        (
+            "number-unclear",
+            ["0.7", "700"].map(|power| built_in(&format!("hgx-a100 --set gpu*.power={power}"))),
+        ),
+        (
+            "currencies-mixed",
+            ["", "price = 280000"].map(|price| {
+                file(format!(
+                    "currency = 'USD'\n[[node]]\nid = 'n0'\ntopology = 'docs/quotes/a.toml'\n{price}"
+                ))
+            }),
+        ),
+        (
+            "list-price-overridden",
+            [25000, 30000].map(|price| {
+                let list = format!("[price]\nqm9700 = {price}");
+                ("docs/quotes/order.toml --prices -".to_owned(), list)
+            }),
+        ),
+        (
             "sockets-unbalanced",
             [moved("gpu[2-3]"), built_in("l40s-2-2-4")],
         ),

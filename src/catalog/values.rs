@@ -51,6 +51,7 @@ pub fn parse(key: Key, text: &str) -> Result<Value, BadValue> {
         ValueType::Size if key == Key::Capacity => Value::Size(Size::parse_decimal(text)?),
         ValueType::Size => Value::Size(Size::parse(text)?),
         ValueType::Latency => Value::Latency(Latency::parse(text)?),
+        ValueType::Power if key == Key::WallPower => Value::Power(wall_power(text)?),
         ValueType::Power => Value::Power(Power::parse(text)?),
         ValueType::Pcie => Value::Pcie(standards::parse_pcie(text)?),
         ValueType::Link => Value::Link(standards::parse_link(text)?),
@@ -120,6 +121,15 @@ fn bare_number(text: &str) -> Result<f64, BadValue> {
         (number, "") => Ok(number),
         _ => Err(BadValue::new(format!("`{text}` is not a plain number"))),
     }
+}
+
+/// A bare power is in watts, but datasheets give this one in kilowatts.
+fn wall_power(text: &str) -> Result<Power, BadValue> {
+    if bare_number(text).is_ok_and(|number| number > 0.0 && number < 1000.0) {
+        let error = BadValue::new(format!("`{text}` could be watts or kilowatts"));
+        return Err(error.help(format!("write \"{text} kW\" or \"{text} W\"")));
+    }
+    Power::parse(text)
 }
 
 fn fraction(text: &str) -> Result<f64, BadValue> {

@@ -7,7 +7,7 @@ use super::fields::{Item, Word, with_document};
 use super::{Error, Plan, Problem};
 use crate::catalog::{builtins, cabling, parts};
 use crate::model::{Key, Place, Prices, Source, Value};
-use crate::units::number::leading_or_zero;
+use crate::units::number::{leading_or_zero, point_may_group_thousands};
 use crate::units::{BadValue, Money, names};
 
 pub const KEYS: [&str; 3] = ["format", "currency", "price"];
@@ -129,18 +129,16 @@ pub(super) fn name_of_part(id: &str) -> String {
     }
 }
 
-/// In much of the world `30.000` is thirty thousand, and no price has three decimals.
 fn check_point_is_clear(place: &Place) -> Result<(), Problem> {
     let typed = place.source.text[place.span.clone()].trim_matches(['"', '\'']);
-    if let Some((whole, fraction)) = typed.split_once('.')
-        && whole != "0"
-        && fraction.len() == 3
-        && fraction.bytes().all(|it| it.is_ascii_digit())
-    {
+    if point_may_group_thousands(typed) {
         let error = BadValue::new(format!(
             "the point in `{typed}` could be a thousands separator"
         ));
-        let help = format!("write `{whole}{fraction}`, or at most two decimals");
+        let help = format!(
+            "write `{}`, or at most two decimals",
+            typed.replace('.', "")
+        );
         return Err(error.help(help).at(place));
     }
     Ok(())

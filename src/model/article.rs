@@ -27,21 +27,37 @@ pub struct Article {
     /// Of a switch: its id without the number, such as `leaf`.
     pub tier: Option<Arc<str>>,
     pub price: Option<Money>,
+    /// Of a built-in whose `price` is stated: what the price list makes it.
+    pub list_price: Option<Money>,
     /// Parts that it has, and that `price` leaves out or is unknown for want of.
     pub unpriced_parts: Vec<String>,
     pub wall_power: Option<Power>,
-    /// It stated a `wall_power`, for chips that draw less than those it has now.
-    pub power_is_outdated: bool,
+    /// Why the `wall_power` that it stated does not count.
+    pub power_doubt: Option<PowerDoubt>,
     pub rack_units: Option<u32>,
     /// Each with how many there are.
     pub contents: Vec<(Article, usize)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum PowerDoubt {
+    /// It was stated for chips that draw less than those it has now.
+    Outdated,
+    /// Its GPUs and CPUs alone draw this, which is more.
+    BelowTheChips(Power),
 }
 
 /// The names of the articles whose power at the wall is not known.
 #[derive(Debug, Clone, Default)]
 pub struct LackOfPower {
     pub unstated: Vec<String>,
-    pub outdated: Vec<String>,
+    pub doubted: Vec<(String, PowerDoubt)>,
+}
+
+impl LackOfPower {
+    pub fn doubts(&self, name: &str) -> bool {
+        self.doubted.iter().any(|(doubted, _)| doubted == name)
+    }
 }
 
 impl Article {
@@ -100,14 +116,15 @@ impl Article {
 
     pub fn lack_of_power(&self) -> LackOfPower {
         let mut lack = LackOfPower::default();
-        for (piece, _) in self.pieces(|it| it.wall_power.is_some() || it.power_is_outdated) {
-            let names = match piece.power_is_outdated {
-                true => &mut lack.outdated,
-                false => &mut lack.unstated,
-            };
+        for (piece, _) in self.pieces(|it| it.wall_power.is_some() || it.power_doubt.is_some()) {
             let name = piece.name.to_string();
-            if piece.total_wall_power().is_none() && !names.contains(&name) {
-                names.push(name);
+            if piece.total_wall_power().is_some() {
+                continue;
+            }
+            match piece.power_doubt {
+                Some(doubt) if !lack.doubts(&name) => lack.doubted.push((name, doubt)),
+                None if !lack.unstated.contains(&name) => lack.unstated.push(name),
+                _ => {}
             }
         }
         lack

@@ -22,6 +22,7 @@ pub mod refine;
 mod region;
 pub mod sameness;
 mod settings;
+mod slip;
 mod standard;
 mod system;
 pub mod transformer;
@@ -29,7 +30,7 @@ mod vocabulary;
 pub mod workload;
 
 pub use address::PciAddress;
-pub use article::{Article, ArticleKind, LackOfPower, Prices};
+pub use article::{Article, ArticleKind, LackOfPower, PowerDoubt, Prices};
 pub use cable::{Cable, End, NodeId};
 pub use device::{Cpu, Device, Gpu, Hardware, Memory, Nic, Nvme, PcieSwitch, Sort, Switch};
 pub use device_ref::DeviceRef;
@@ -43,6 +44,7 @@ pub use link::{Link, LinkGrade, LinkLayer};
 pub use operation::{Algorithm, Operation};
 pub use place::{Place, Source};
 pub use settings::{Settings, Value};
+pub use slip::{Slip, SlipKind};
 pub use standard::{Family, LinkStandard, LinkType, MemoryStandard, MemoryType, PcieSupport};
 pub use system::{
     Failed, Header, NetworkSummary, Node, NodeKind, SwitchShape, System, Tier, Waiver,

@@ -45,8 +45,9 @@ pub struct Header {
     pub name: String,
     pub description: Option<String>,
     pub currency: Option<String>,
-    /// The price leaves out some parts of a node.
-    pub price_is_partial: bool,
+    /// The price leaves out some parts of a node, or a slip spoils it.
+    pub price_is_unsure: bool,
+    pub slips: Vec<super::Slip>,
     pub is_captured: bool,
     pub is_virtual: bool,
     pub is_partial: bool,

@@ -5,7 +5,8 @@ use super::document::{Column, Document, Table};
 use super::units::money;
 use super::{Units, findings};
 use crate::analysis::question::bom::{Bill, Item, ItemKind, Position, Racks, Reference, Share};
-use crate::model::LackOfPower;
+use crate::model::refine::group_by;
+use crate::model::{LackOfPower, PowerDoubt};
 use crate::units::number::{counted, plain};
 use crate::units::{Money, Power, names};
 
@@ -23,21 +24,25 @@ pub fn document(bill: &Bill) -> Document {
     ));
     document.lead(price(bill));
     document.text(format!("{} {}", power(bill), racks(bill)));
-    let clashes = bill.clashes.iter();
-    document.items(clashes.map(|it| findings::item(it, Units::Bytes)));
+    let all = bill.findings.iter();
+    document.items(all.map(|it| findings::item(it, Units::Bytes)));
     document.table(table(bill));
     document.text(network(bill));
     if let Some(reference) = &bill.reference {
         document.text(as_a_reference_architecture(bill, reference));
     }
-    if bill.loose_ports > 0 {
-        document.text(format!(
-            "This bill has no network for {}. Add a [network] with a `layout` and a `switch`.",
-            counted(bill.loose_ports, "compute port")
-        ));
-    }
+    document.text(no_network(bill).unwrap_or_default());
     document.aside(small_print(bill));
     document
+}
+
+fn no_network(bill: &Bill) -> Option<String> {
+    (bill.loose_ports > 0).then(|| {
+        format!(
+            "This bill has no network for {}. Add a [network] with a `layout` and a `switch`.",
+            counted(bill.loose_ports, "compute port")
+        )
+    })
 }
 
 pub fn listed(parts: &[String]) -> String {
@@ -63,9 +68,7 @@ fn power(bill: &Bill) -> String {
     match bill.power.whole() {
         Some(power) => format!("It draws up to {power} at the wall."),
         None => {
-            let lacking = bill.power.lacking.iter().cloned();
-            let (outdated, unstated) = lacking.partition(|it| bill.outdated_power.contains(it));
-            let why = why_no_power(&LackOfPower { unstated, outdated });
+            let why = why_no_power(&bill.lack_of_power);
             format!("The power at the wall is not known: {why}.")
         }
     }
@@ -73,10 +76,17 @@ fn power(bill: &Bill) -> String {
 
 pub fn why_no_power(lack: &LackOfPower) -> String {
     let mut reasons = Vec::new();
-    if !lack.outdated.is_empty() {
-        let names = listed(&lack.outdated);
+    let why = |(_, doubt): &&(String, PowerDoubt)| match doubt {
+        PowerDoubt::Outdated => "was stated for chips that draw less".to_owned(),
+        PowerDoubt::BelowTheChips(chips) => {
+            format!("is less than the {chips} of its GPUs and CPUs alone")
+        }
+    };
+    for alike in group_by(&lack.doubted, why) {
+        let names = listed(&Vec::from_iter(alike.iter().map(|(name, _)| name.clone())));
         reasons.push(format!(
-            "the `wall_power` of {names} was stated for chips that draw less, so update it"
+            "the `wall_power` of {names} {}, so update it",
+            why(&alike[0])
         ));
     }
     if !lack.unstated.is_empty() {
@@ -88,9 +98,10 @@ pub fn why_no_power(lack: &LackOfPower) -> String {
     reasons.join("; ")
 }
 
-/// What a reader must know, and a spreadsheet has no cell for.
+/// What a reader must know besides the items.
 pub fn warnings(bill: &Bill) -> Vec<String> {
-    let mut warnings: Vec<String> = bill.clashes.iter().map(|it| it.message()).collect();
+    let mut warnings: Vec<String> = bill.findings.iter().map(|it| it.message()).collect();
+    warnings.extend(no_network(bill));
     if !matches!(bill.racks, Racks::Filled { .. } | Racks::NoHeight(_)) {
         warnings.push(racks(bill));
     }
@@ -329,6 +340,20 @@ pub fn csv(bill: &Bill) -> String {
             Cell::text(purpose(item)),
             Cell::text(note(item)),
         ]);
+    }
+    let mut add_row = |kind: &str, count: Cell, note: String| {
+        let mut cells = titles.map(|_| Cell::Empty);
+        let [first, _, third, .., last] = &mut cells;
+        (*first, *third, *last) = (Cell::text(kind), count, Cell::text(note));
+        text += &csv::row(cells);
+    };
+    match bill.racks {
+        Racks::Filled { count, .. } => add_row("racks", Cell::Number(count as f64), racks(bill)),
+        Racks::NoHeight(_) => add_row("racks", Cell::Empty, racks(bill)),
+        _ => {}
+    }
+    for warning in warnings(bill) {
+        add_row("warning", Cell::Empty, warning);
     }
     text
 }

@@ -2,7 +2,7 @@
 
 use crate::analysis::figures::metrics::Reading;
 use crate::model::named_enum;
-use crate::units::number::{plain, significant};
+use crate::units::number::{plain, rounded, significant};
 use crate::units::{Bandwidth, Figure, Money};
 
 named_enum!(Units, "units" { Bytes = "bytes", Bits = "bits" });
@@ -34,13 +34,7 @@ impl Units {
 
     /// To that many digits, also where it has more before the point: 1,234 becomes 1230.
     pub fn rounded(self, bandwidth: Bandwidth, digits: i32) -> String {
-        let mut value = self.value(bandwidth);
-        let whole_digits = value.max(1.0).log10().floor() as i32 + 1;
-        if whole_digits > digits {
-            let step = 10f64.powi(whole_digits - digits);
-            value = (value / step).round() * step;
-        }
-        significant(value, digits)
+        significant(rounded(self.value(bandwidth), digits), digits)
     }
 
     /// With a tilde where healthy machines differ widely.

@@ -41,6 +41,13 @@ pub fn leading_or_zero(text: &str) -> Result<(f64, &str), BadValue> {
     Ok((value, unit))
 }
 
+/// In much of the world `30.000` is thirty thousand, and no price has three decimals.
+pub fn point_may_group_thousands(typed: &str) -> bool {
+    typed.split_once('.').is_some_and(|(whole, fraction)| {
+        whole != "0" && fraction.len() == 3 && fraction.bytes().all(|it| it.is_ascii_digit())
+    })
+}
+
 /// A comma is a decimal point, unless it could group thousands.
 fn check_comma_is_clear(digits: &str, unit: &str) -> Result<(), BadValue> {
     if let [_, group, _, ..] = digits.split([',', '.']).collect::<Vec<_>>()[..]
@@ -81,6 +88,16 @@ pub fn significant(value: f64, digits: i32) -> String {
     } else {
         text
     }
+}
+
+/// To so many digits, also before the point: 1,234 becomes 1,230. Smaller values stay.
+pub fn rounded(value: f64, digits: i32) -> f64 {
+    let whole_digits = value.max(1.0).log10().floor() as i32 + 1;
+    if whole_digits <= digits {
+        return value;
+    }
+    let step = 10f64.powi(whole_digits - digits);
+    (value / step).round() * step
 }
 
 /// A datasheet figure, for reading.

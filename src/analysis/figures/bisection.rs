@@ -183,7 +183,7 @@ impl<'a> AllPairs<'a> {
     fn bottleneck(&self, crossing: &[&Route]) -> Bottleneck {
         let graph = self.graph;
         let flows = FlowSet::new(graph, crossing.iter().copied(), Traffic::Copy);
-        let lockstep = flows.lockstep(&vec![1.0; crossing.len()]);
+        let lockstep = flows.lockstep(&vec![1.0; crossing.len()], Basis::Nominal);
         let mut full = lockstep.map(|lockstep| lockstep.full).unwrap_or_default();
         // A route that is full at both ends is one limit, not two.
         let sender = |resource: &Resource| graph.kind(resource.tail(graph));

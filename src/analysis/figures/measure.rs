@@ -193,7 +193,7 @@ fn add_totals(system: &System, metrics: &mut Metrics) {
         .map(Metric::from);
     let price = price.map(|price| {
         price.assumed_if(
-            system.header.price_is_partial || guesses(|device| device.settings.has(Key::Price)),
+            system.header.price_is_unsure || guesses(|device| device.settings.has(Key::Price)),
         )
     });
     metrics.set(MetricId::Price, price);

@@ -12,6 +12,8 @@ use crate::units::{Latency, TokenRate};
 
 /// Traffic with less of the time that a link costs is not named.
 const LEAST_SHARE: f64 = 0.05;
+/// A gain needs a reason if it is so many times what the wait accounts for.
+const SURPRISING: f64 = 1.03;
 
 #[derive(Debug, Clone)]
 pub struct Limit {
@@ -24,6 +26,15 @@ pub struct Limit {
     pub gain: f64,
     /// The same if only its bytes took none, as on a link of any bandwidth.
     pub gain_by_bandwidth: f64,
+    /// Why the gain is clearly more than the wait alone accounts for.
+    pub knock_on: Option<KnockOn>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum KnockOn {
+    /// More of them keep to the limit on the time for a token.
+    MoreRequests,
+    SmallerBubbles,
 }
 
 impl Limit {
@@ -79,21 +90,33 @@ impl Trial<'_> {
         let mut traffic = causes(&alike);
         let waited = times.of(&traffic);
         traffic.retain(|&cause| times[cause] >= waited * LEAST_SHARE);
-        let gain_with = |quicker: Clock| {
-            let clock = |call: Call| {
+        let run_with = |quicker: Clock| {
+            (self.run)(&|call: Call| {
                 if traffic.contains(&call.cause) {
                     quicker(call)
                 } else {
                     self.time_of(call)
                 }
-            };
-            (self.run)(&clock).1.per_second / rate.per_second
+            })
+        };
+        let (free_times, free_rate) = run_with(&|_| Latency::ZERO);
+        let share = times.of(&traffic) / times.total();
+        let gain = free_rate.per_second / rate.per_second;
+        // The rate grows by more than the time shrinks only if more tokens are made in that time.
+        let knock_on = if gain * (free_times.total() / times.total()) > SURPRISING {
+            Some(KnockOn::MoreRequests)
+        } else {
+            let has_smaller_bubbles = free_times[Cause::Bubble] < times[Cause::Bubble];
+            (has_smaller_bubbles && gain * (1.0 - share) > SURPRISING)
+                .then_some(KnockOn::SmallerBubbles)
         };
         Some(Limit {
             link: alike[0].link.clone(),
-            share: times.of(&traffic) / times.total(),
-            gain: gain_with(&|_| Latency::ZERO),
-            gain_by_bandwidth: gain_with(&|call| self.latency_of(call)),
+            share,
+            gain,
+            gain_by_bandwidth: run_with(&|call| self.latency_of(call)).1.per_second
+                / rate.per_second,
+            knock_on,
             traffic,
         })
     }

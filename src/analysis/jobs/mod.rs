@@ -20,7 +20,7 @@ mod train;
 pub use forecast::{
     Answer, Figures, Fit, Forecast, Measured, Obstacle, Quantity, Remedy, ServeFigures,
 };
-pub use limit::Limit;
+pub use limit::{KnockOn, Limit};
 pub use machine::Machine;
 pub use spec::{Answers, JobBaseline, JobEffect};
 pub use times::Cause;

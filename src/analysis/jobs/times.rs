@@ -57,6 +57,13 @@ impl Times {
         self.of(Cause::ALL)
     }
 
+    /// The cause of the most time, with its share.
+    pub fn main_cause(&self) -> (Cause, f64) {
+        let longer = |a: Cause, b: Cause| if self[b] > self[a] { b } else { a };
+        let cause = Cause::ALL.iter().copied().fold(Cause::Compute, longer);
+        (cause, self[cause] / self.total())
+    }
+
     pub fn of(&self, causes: &[Cause]) -> Latency {
         causes
             .iter()

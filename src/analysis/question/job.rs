@@ -41,6 +41,10 @@ pub struct Entry {
     pub answer: Answer,
     /// Of an hour of the GPUs that the job was offered.
     pub hourly: Option<Money>,
+    /// Of a price that is spread over years. Rents are all in one, which has no name.
+    pub currency: Option<String>,
+    /// The price leaves something out, or may be misread.
+    pub cost_is_unsure: bool,
     /// Of a million tokens.
     pub cost: Option<Estimate<Money>>,
     /// Of all the tokens that were asked about.
@@ -125,8 +129,12 @@ impl Entry {
                 amount: hourly.amount * time.seconds() / HOUR,
             }))
         };
+        let is_bought = matches!(candidate.payment, Some(Payment::Bought { .. }));
+        let header = Some(&candidate.analyzer.system().header).filter(|_| is_bought);
         Ok(Self {
             system: candidate.name.clone(),
+            currency: header.and_then(|it| it.currency.clone()),
+            cost_is_unsure: header.is_some_and(|it| it.price_is_unsure),
             hourly,
             cost: cost_of(1e6),
             duration: tokens.and_then(time_for),

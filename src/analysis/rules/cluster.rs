@@ -6,7 +6,9 @@ use petgraph::unionfind::UnionFind;
 
 use super::{Hit, Identity};
 use crate::model::refine::group_by;
-use crate::model::{Cable, Device, End, Kind, Link, LinkLayer, NodeId, NodeKind, System};
+use crate::model::{
+    Cable, Device, End, Kind, Link, LinkLayer, NodeId, NodeKind, Slip, SlipKind, System,
+};
 
 pub struct Cluster<'a> {
     pub system: &'a System,
@@ -139,6 +141,19 @@ impl<'a> Cluster<'a> {
 
     pub(super) fn hit_at(&self, end: End, hit: Hit) -> ClusterHit {
         self.hit_in(end.node().as_slice(), &[self.system.device_at(end)], hit)
+    }
+
+    /// `judge` gives the problem and the next step, for the slips that its rule is about.
+    pub(super) fn hits_on_slips(
+        &self,
+        judge: fn(&SlipKind) -> Option<(String, &'static str)>,
+    ) -> Vec<ClusterHit> {
+        let hit = |slip: &Slip| {
+            let (problem, next) = judge(&slip.kind)?;
+            let hit = Hit::nameless(slip.prefix() + &problem, next);
+            Some(ClusterHit::on(Vec::new(), hit.at(slip.place.as_ref())))
+        };
+        self.system.header.slips.iter().filter_map(hit).collect()
     }
 
     pub(super) fn hit_on_nodes(&self, nodes: &[NodeId], hit: Hit) -> ClusterHit {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{Cluster, ClusterHit, Finding, Hit, Identity, Node, RULES, Rule, Subject, Wired};
+use super::{currencies_mixed, list_price_overridden, number_unclear};
 use super::{
     fabric, nic_far_from_gpu, odd_one_out, port_uncabled, sockets_unbalanced,
     switch_slower_than_nic,
@@ -48,13 +49,16 @@ pub fn findings(system: &System) -> Vec<Finding> {
     all_merged(system, located)
 }
 
-/// Only those on NICs that do not go with their switches.
-pub fn clashes(system: &System) -> Vec<Finding> {
-    const CLASHES: &[Rule] = &[
+/// Only those on prices, and on NICs that do not go with their switches.
+pub fn on_a_bill(system: &System) -> Vec<Finding> {
+    const OF_A_BILL: &[Rule] = &[
         nic_cannot_join_switch::RULE,
         protocol_differs_from_switch::RULE,
+        number_unclear::RULE,
+        currencies_mixed::RULE,
+        list_price_overridden::RULE,
     ];
-    let hits = in_the_cluster(system, CLASHES);
+    let hits = in_the_cluster(system, OF_A_BILL);
     all_merged(system, hits.iter().map(Located::of).collect())
 }
 

@@ -15,7 +15,7 @@ mod waivers;
 use cluster::{Cluster, ClusterHit};
 use fabric::{adapter_missing, cable_differs, link_slow, rail_miscabled, uplinks_missing};
 pub use finding::Finding;
-pub use findings::{clashes, findings};
+pub use findings::{findings, on_a_bill};
 use node::Node;
 pub use odd_one_out::SAME_FROM_SHARE;
 pub use of_logs::LOG_RULES;
@@ -38,6 +38,7 @@ mod acs_redirect;
 mod board_incomplete;
 mod board_of_other_part;
 mod cluster_split;
+mod currencies_mixed;
 mod device_unreachable;
 mod hardware_announced;
 mod host_memory_limits;
@@ -45,11 +46,13 @@ mod lanes_exceeded;
 mod link_below_device;
 mod link_degraded;
 mod link_idle;
+mod list_price_overridden;
 mod memory_channels_empty;
 mod needs_external_switch;
 mod nic_cannot_join_switch;
 mod nic_exceeds_slot;
 mod nic_far_from_gpu;
+mod number_unclear;
 mod nvlinks_exceeded;
 mod nvlinks_uneven;
 mod nvlinks_unused;
@@ -93,6 +96,9 @@ rules! {
     nvlinks_uneven,
     memory_channels_empty,
     sockets_unbalanced,
+    number_unclear,
+    currencies_mixed,
+    list_price_overridden,
     uplink_oversubscribed,
     link_below_device,
     link_idle,

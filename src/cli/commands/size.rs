@@ -28,6 +28,9 @@ Examples:
   topo size --require 'total_gpu_count >= 1000' --from dgx-b200 --oversubscription 1")]
 #[command(mut_arg("path", |file| file.help("Write the winner to a file, as a topology")))]
 pub struct Size {
+    /// The candidates, as for --from
+    #[arg(value_name = "SYSTEM")]
+    systems: Vec<String>,
     /// A file of requirements, as for `check`
     #[arg(long, value_name = "FILE", required_unless_present = "require")]
     spec: Option<PathBuf>,
@@ -63,7 +66,8 @@ impl Size {
             None => Spec::default(),
         };
         spec.add_flags(&self.require, &self.deny);
-        let candidates = size::candidates(&self.from, |plan| self.pricing.apply(plan))?;
+        let names = [&self.systems[..], &self.from].concat();
+        let candidates = size::candidates(&names, |plan| self.pricing.apply(plan))?;
         let choices = Choices::new(
             self.max_nodes as usize,
             &self.switch,

@@ -15,6 +15,7 @@ pub const TOTAL_KEYS: [Key; 3] = [Key::Total, Key::WallPower, Key::RackUnits];
 #[derive(Debug, Clone, Default)]
 pub struct Product {
     pub name: Arc<str>,
+    /// With their currency.
     pub totals: Settings,
     /// A total that is not here holds whatever is changed.
     pub stated_for: BTreeMap<Key, Arc<Hardware>>,
@@ -63,7 +64,7 @@ impl Plan {
     /// The whole plan as one product.
     pub(in crate::input) fn as_product(&self) -> Product {
         let mut totals = self.header.clone();
-        totals.retain(|key| TOTAL_KEYS.contains(&key));
+        totals.retain(|key| TOTAL_KEYS.contains(&key) || key == Key::Currency);
         Product {
             totals,
             nodes: self.nodes.len(),

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::nodes::PlacedNode;
 use crate::input::plan::{Copies, Hardware, Origin, Product, State};
 use crate::input::{Plan, prices};
-use crate::model::{Article, ArticleKind, Device, Key, Kind, NodeKind, System};
-use crate::units::Money;
+use crate::model::{Article, ArticleKind, Device, Key, Kind, NodeKind, PowerDoubt, System};
+use crate::units::{Money, Power};
 
 /// `placed` has an entry for each node of the plan.
 pub fn of(plan: &Plan, placed: &[Option<PlacedNode>], system: &System) -> Article {
@@ -97,22 +97,24 @@ impl Packer<'_> {
             article.contents.first()?;
         }
         let now = || self.plan.hardware_in(node..node + product.nodes);
-        // Hungrier chips than the figure was stated for draw more than it says.
-        let stated_for = product.stated_for.get(&Key::WallPower);
-        let chip_power = stated_for.and_then(|hardware| hardware.chip_power);
-        let is_outdated = chip_power.is_some() && now().chip_power > chip_power;
-        article.power_is_outdated = is_outdated && product.totals.has(Key::WallPower);
-        article.wall_power = product
-            .totals
-            .power(Key::WallPower)
-            .filter(|_| !is_outdated);
+        if let Some(stated) = product.totals.power(Key::WallPower) {
+            article.power_doubt = power_doubt(stated, product, &now());
+            article.wall_power = article.power_doubt.is_none().then_some(stated);
+        }
 
+        let listed = product.builtin.as_ref().and_then(|(name, hardware)| {
+            Some((*name, *self.plan.prices.builtins.get(*name)?, hardware))
+        });
         if let Some(price) = product.totals.money(Key::Total) {
             article.price = Some(price);
-        } else if let Some((name, listed)) = &product.builtin
-            && let Some(&price) = self.plan.prices.builtins.get(*name)
-        {
-            self.price_by_the_list(price, listed, &now(), &mut article);
+            // A quote that only extends the built-in is another product, with a price of its own.
+            if let Some((_, list, then)) = listed.filter(|(name, ..)| **name == *product.name) {
+                let mut by_the_list = Article::default();
+                self.price_by_the_list(list, then, &now(), &mut by_the_list);
+                article.list_price = by_the_list.price;
+            }
+        } else if let Some((_, list, then)) = listed {
+            self.price_by_the_list(list, then, &now(), &mut article);
         } else if let Some(machine) = machine {
             price_by_devices(machine, &mut article);
         }
@@ -194,6 +196,16 @@ impl Packer<'_> {
         self.plan
             .price_of_part(&*self.plan.parts.find(id, kind).ok()?)
     }
+}
+
+fn power_doubt(stated: Power, product: &Product, now: &Hardware) -> Option<PowerDoubt> {
+    let chips = now.chip_power?;
+    let stated_for = product.stated_for.get(&Key::WallPower);
+    let chips_then = stated_for.and_then(|hardware| hardware.chip_power);
+    if chips_then.is_some_and(|then| chips > then) {
+        return Some(PowerDoubt::Outdated);
+    }
+    (stated < chips).then_some(PowerDoubt::BelowTheChips(chips))
 }
 
 /// The parts of which `one` has more than `other`, with how many more.

@@ -8,9 +8,12 @@ mod link;
 mod link_rate;
 mod nodes;
 mod resolver;
+mod slips;
 
 use super::{Error, Plan, limits};
-use crate::model::{Article, Failed, Header, Indexes, Key, Kind, NetworkSummary, NodeKind, System};
+use crate::model::{
+    Article, Failed, Header, Indexes, Key, Kind, NetworkSummary, NodeKind, Slip, System,
+};
 use crate::units::BadValue;
 use resolver::Resolver;
 
@@ -38,7 +41,9 @@ pub fn system(plan: &Plan, network: NetworkSummary, failed: Failed) -> Result<Sy
     check_sizes(&system.kinds)?;
     cables::add(&mut resolver, plan, &placed, &mut system);
     system.goods = goods::of(plan, &placed, &system);
-    system.header.price_is_partial = system.goods.price_is_partial();
+    system.header.slips = slips::of(plan, &system);
+    system.header.price_is_unsure =
+        system.goods.price_is_partial() || system.header.slips.iter().any(Slip::spoils_the_price);
     system.cable_types = resolver.link_types;
     assumed::apply(plan.reading, &mut system);
     resolver.errors.or(system)
@@ -59,9 +64,9 @@ fn header(plan: &Plan) -> Header {
     Header {
         name: text(Key::Name).unwrap_or_default(),
         description: text(Key::Description),
-        currency: text(Key::Currency),
-
-        price_is_partial: false,
+        currency: plan.currency().map(str::to_owned),
+        price_is_unsure: false,
+        slips: Vec::new(),
         is_captured: plan.header.is_true(Key::Captured),
         is_virtual: plan.header.is_true(Key::Virtual),
         is_partial: plan.header.is_true(Key::Partial),

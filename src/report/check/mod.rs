@@ -1,19 +1,21 @@
 //! One line for each requirement: required, found, margin and what limits.
 
 pub mod caveats;
+pub(super) mod choice;
 pub(super) mod quotes;
 
 use super::document::{Cell, Column, Document, Item, Table, Tone};
+use super::job::words;
 use super::{Units, bom, findings};
 use crate::analysis::figures::metrics::MetricId;
 use crate::analysis::question::check::{
-    Amount, Bound, Check, CheckedFinding, Doubt, Outcome, Status, SystemCheck, Unit,
+    Amount, Bound, Check, CheckedFinding, Doubt, Judgement, Outcome, Status, SystemCheck, Unit,
 };
 use crate::analysis::rules::fabric::RULES_OF_A_DUMP;
 use crate::input::spec::Obligation;
 use crate::model::refine::group_by;
 use crate::model::{Named, Waiver};
-use crate::units::number::{counted, significant};
+use crate::units::number::{counted, grouped, rounded, significant};
 use crate::units::{Bandwidth, Latency, Money, Power, Size, names};
 
 const NO_BREAK_SPACE: &str = "\u{a0}";
@@ -21,9 +23,34 @@ const NO_BREAK_SPACE: &str = "\u{a0}";
 pub fn document(check: &Check, units: Units) -> Document {
     let mut document = Document::default();
     match &check.systems[..] {
-        [system] => add_system(&mut document, system, check.spec_name.as_deref(), units),
-        _ => quotes::add(&mut document, check, units),
+        [system] => document.lead(verdict(system, check.spec_name.as_deref())),
+        _ => quotes::add_verdict(&mut document, check),
     }
+    document.items(reservations(check));
+    add_details(&mut document, check, units);
+    document
+}
+
+/// What a reader must know before acting on a pass.
+fn reservations(check: &Check) -> Vec<Item> {
+    let systems = || check.systems.iter();
+    let bills = systems().filter_map(caveats::over_the_limit);
+    bills.chain(caveats::overlapping_jobs(systems())).collect()
+}
+
+/// All that follows the verdict and the reservations.
+pub fn add_details(document: &mut Document, check: &Check, units: Units) {
+    match &check.systems[..] {
+        [system] => add_system(document, system, units),
+        systems => quotes::add(document, systems, units),
+    }
+    document.text(
+        check
+            .systems
+            .iter()
+            .find_map(caveats::gpus_of_one_node)
+            .unwrap_or_default(),
+    );
     let mut outcomes = check.systems.iter().flat_map(|system| &system.results);
     if outcomes.any(|outcome| outcome.metrics.contains(&MetricId::Power)) {
         document.text(
@@ -45,12 +72,11 @@ pub fn document(check: &Check, units: Units) -> Document {
             counted(check.ignored_waivers, "waiver")
         ));
     }
-    document
 }
 
-fn add_system(document: &mut Document, system: &SystemCheck, spec: Option<&str>, units: Units) {
-    document.lead(verdict(system, spec));
+fn add_system(document: &mut Document, system: &SystemCheck, units: Units) {
     document.table(table(&system.results, units));
+    document.text(caveats::narrow_passes(system).unwrap_or_default());
     for caveat in caveats::all(system, units) {
         document.text(caveat);
     }
@@ -142,8 +168,8 @@ fn table(outcomes: &[Outcome], units: Units) -> Table {
         let judgement = &outcome.judgement;
         let texts = [
             requirement(outcome),
-            amount(judgement.required.as_ref(), units).replace(' ', NO_BREAK_SPACE),
-            amount(judgement.found.as_ref(), units).replace(' ', NO_BREAK_SPACE),
+            required(judgement, units).replace(' ', NO_BREAK_SPACE),
+            found(judgement, units).replace(' ', NO_BREAK_SPACE),
             judgement.margin.map(margin).unwrap_or_default(),
             remark(outcome),
             outcome.clause.source.clone().unwrap_or_default(),
@@ -191,14 +217,47 @@ pub fn requirement(outcome: &Outcome) -> String {
 
 /// For the formats that have no table.
 pub fn sentence(outcome: &Outcome, units: Units) -> String {
-    let required = amount(outcome.judgement.required.as_ref(), units);
-    let found = amount(outcome.judgement.found.as_ref(), units);
+    let required = required(&outcome.judgement, units);
+    let found = found(&outcome.judgement, units);
     let sentence = format!("{}: required {required}, found {found}", outcome.status());
     let remark = remark(outcome);
     if remark.is_empty() {
         sentence
     } else {
         format!("{sentence}; {remark}")
+    }
+}
+
+fn required(judgement: &Judgement, units: Units) -> String {
+    of_a_job(judgement, judgement.required.as_ref(), grouped)
+        .unwrap_or_else(|| amount(judgement.required.as_ref(), units))
+}
+
+/// A forecast has three digits, unless it takes more to tell it from what is required.
+fn found(judgement: &Judgement, units: Units) -> String {
+    let is_clear = judgement.margin.is_some_and(|margin| margin.abs() > 0.01);
+    let write = |value: f64| grouped(if is_clear { rounded(value, 3) } else { value });
+    of_a_job(judgement, judgement.found.as_ref(), write)
+        .unwrap_or_else(|| amount(judgement.found.as_ref(), units))
+}
+
+/// `None` unless it is a large count of tokens or requests.
+fn of_a_job(
+    judgement: &Judgement,
+    amount: Option<&Amount>,
+    write: impl Fn(f64) -> String,
+) -> Option<String> {
+    match (judgement.outlook?, amount?) {
+        (
+            _,
+            &Amount::Number {
+                value: value @ 100.0..,
+                bound,
+                unit: Unit::NONE,
+                ..
+            },
+        ) => Some(format!("{}{}", sign(bound), write(value))),
+        _ => None,
     }
 }
 
@@ -261,7 +320,14 @@ pub fn remark(outcome: &Outcome) -> String {
         return names::summary(&judgement.failing);
     }
     let Some(bottleneck) = &judgement.bottleneck else {
-        return String::new();
+        let main_cause = judgement.outlook.and_then(|outlook| outlook.main_cause);
+        return main_cause.map_or(String::new(), |(cause, share)| {
+            format!(
+                "{}, {} of the time",
+                words::cause(cause),
+                words::percent(share)
+            )
+        });
     };
     match bottleneck.names().first() {
         Some(name) => format!("{bottleneck} ({name})"),

@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{amount, caveats, finding, findings_by_level, remark, requirement, status_cell};
+use super::{
+    caveats, finding, findings_by_level, found, remark, required, requirement, status_cell,
+};
 use crate::analysis::figures::metrics::MetricId;
-use crate::analysis::question::check::{Check, Outcome, Status, SystemCheck};
+use crate::analysis::question::check::{Check, Choice, Outcome, Status, SystemCheck};
 use crate::analysis::rules::Level;
 use crate::model::refine::group_by;
 use crate::report::Units;
@@ -20,11 +22,13 @@ const TOTALS: [(MetricId, &str); 2] = [
     (MetricId::WallPower, "wall power"),
 ];
 
-pub fn add(document: &mut Document, check: &Check, units: Units) {
-    let systems = &check.systems;
+pub fn add_verdict(document: &mut Document, check: &Check) {
     document.lead(verdict(check));
     document.text(cheapest(check).unwrap_or_default());
-    document.table(table(systems, units));
+}
+
+pub fn add(document: &mut Document, systems: &[SystemCheck], units: Units) {
+    add_table(document, systems, units);
     document.items(systems.iter().flat_map(|system| reasons(system, units)));
     document.aside(what_is_left_out(systems));
     let totals = systems.iter().flat_map(|system| &system.totals);
@@ -47,21 +51,39 @@ fn verdict(check: &Check) -> String {
 }
 
 fn cheapest(check: &Check) -> Option<String> {
-    let (price, systems) = check.cheapest_that_pass()?;
+    let (price, systems) = match check.choice() {
+        Choice::Cheapest(price, systems) => (price, systems),
+        Choice::Open(systems) if systems.iter().all(|it| it.sure_price().is_some()) => {
+            return Some(
+                "Their prices are not in one currency, so none is called the cheapest.".to_owned(),
+            );
+        }
+        _ => return None,
+    };
     let price = money(price, systems[0].currency.as_deref());
     let labels = systems.iter().map(|system| &system.label).join(" and ");
     Some(format!("The cheapest that passes: {labels}, at {price}."))
 }
 
-pub fn table(systems: &[SystemCheck], units: Units) -> Table {
+pub fn add_table(document: &mut Document, systems: &[SystemCheck], units: Units) {
+    document.table(table(systems, units));
+    let mut outcomes = systems.iter().flat_map(|system| &system.results);
+    if outcomes.any(|it| it.judgement.is_a_narrow_pass()) {
+        document.aside(
+            "A narrow pass is within the forecast's range of error, so a real run may miss it.",
+        );
+    }
+}
+
+fn table(systems: &[SystemCheck], units: Units) -> Table {
     let columns = systems.iter().map(|system| Column::text(&system.label));
     let mut table = Table::of([Column::text("requirement")].into_iter().chain(columns));
     for row in by_requirement(systems) {
         let first = row.iter().flatten().next();
         let label = first.map(|first| requirement(first)).unwrap_or_default();
         let required = |outcome: &&Outcome| {
-            let required = outcome.judgement.required.as_ref()?;
-            Some(amount(Some(required), units))
+            let amount = outcome.judgement.required.as_ref();
+            amount.map(|_| required(&outcome.judgement, units))
         };
         // What is required can depend on the system, as in `host_memory >= 2 * gpu_memory`.
         let varies = !row.iter().flatten().filter_map(required).all_equal();
@@ -112,9 +134,12 @@ fn by_requirement(systems: &[SystemCheck]) -> Vec<Vec<Option<&Outcome>>> {
 
 fn cell(outcome: &Outcome, units: Units) -> Cell {
     let mut cell = status_cell(outcome);
-    if let Some(found) = &outcome.judgement.found {
-        let found = amount(Some(found), units).replace(' ', &NO_BREAK.to_string());
+    if outcome.judgement.found.is_some() {
+        let found = found(&outcome.judgement, units).replace(' ', &NO_BREAK.to_string());
         cell.text += &format!(" {found}");
+    }
+    if outcome.judgement.is_a_narrow_pass() {
+        cell.text += " (narrow)";
     }
     cell
 }

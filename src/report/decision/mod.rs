@@ -2,13 +2,11 @@
 //! tokens per second, cost, and the pictures.
 
 mod bars;
-mod choice;
 
-use super::check::{self, quotes};
+use super::check::{self, choice, quotes};
 use super::document::{Block, Document};
 use super::picture::{self, Picture};
 use super::{Extent, Units, diff, job, page, size};
-use crate::analysis::question::check::SystemCheck;
 use crate::analysis::question::diff::{Diff, JobRow};
 use crate::analysis::what_if::size::Sizing;
 use crate::units::BadValue;
@@ -20,10 +18,9 @@ pub fn of_quotes(diff: &Diff, labels: &[String], pictures: &[Picture], units: Un
     document.title(labels.join(" · "));
     match &diff.check {
         Some(check) => {
-            document.lead(choice::sentence(check));
-            document.items(choice::reservations(check));
+            choice::add(&mut document, check);
             document.heading("Requirements");
-            append(&mut document, check::document(check, units));
+            check::add_details(&mut document, check, units);
         }
         None => document.lead("The spec has jobs but no requirements, so it chooses no system."),
     }
@@ -56,18 +53,12 @@ pub fn of_designs(
 ) -> String {
     let designs = size::explained(sizing);
     let offers = Vec::from_iter(designs.iter().map(Offer::of_design));
-    let mut checks: Vec<SystemCheck> = Vec::new();
-    for design in designs {
-        checks.push(SystemCheck {
-            label: size::title(design),
-            ..design.check.clone()
-        });
-    }
+    let checks = Vec::from_iter(designs.iter().map(size::labelled_check));
     let mut document = Document::default();
     document.title(sizing.spec_name.as_deref().unwrap_or("Designs"));
     size::add_answer(&mut document, sizing, Extent::All);
     document.heading("Requirements");
-    document.table(quotes::table(&checks, units));
+    quotes::add_table(&mut document, &checks, units);
     match jobs {
         Ok(jobs) => add_jobs(&mut document, jobs, &offers),
         Err(error) => document.text(format!("Tokens per second are not known: {error}.")),

@@ -99,7 +99,12 @@ fn deciding_rows(deciding: &[MetricId], systems: &[&Overview], units: Units) -> 
             rows.extend(second_row(id, systems, units).filter(Row::varies));
         }
     }
-    rows.extend(PRICED.map(|id| price_row(id, systems, units)));
+    let priced = systems
+        .iter()
+        .filter(|it| it.metrics.get(MetricId::Price).is_some());
+    if priced.map(|system| &system.header.currency).all_equal() {
+        rows.extend(PRICED.map(|id| price_row(id, systems, units)));
+    }
     rows
 }
 
@@ -213,8 +218,7 @@ fn price_row(id: MetricId, systems: &[&Overview], units: Units) -> Row {
         |system| {
             let value = per_price(system, id)?;
             let certainty = system.metrics.get(id)?.certainty;
-            let base =
-                per_price(first, id).filter(|_| system.header.currency == first.header.currency);
+            let base = per_price(first, id);
             Some(Entry {
                 text: qualified(significant(value * scale, 3), certainty),
                 certainty,

@@ -7,7 +7,8 @@ pub mod hardware;
 mod headline;
 
 use super::document::{Column, Document, Table};
-use super::{Extent, Units, extent};
+use super::job::effect;
+use super::{Extent, Units, check, extent};
 use crate::analysis::question::diff::{Comparison, Diff};
 use crate::analysis::question::overview::Overview;
 use crate::units::names;
@@ -48,11 +49,34 @@ struct Labelled<'a> {
 
 pub fn document(diff: &Diff, names: Names, extent: Extent, units: Units) -> Document {
     let mut document = Document::default();
-    super::job::effect::add_comparison(&mut document, &diff.jobs, names.labels);
-    if let Some(check) = &diff.check {
-        document
-            .blocks
-            .extend(super::check::document(check, units).blocks);
+    match &diff.check {
+        // Before and after an edit, there is nothing to order.
+        Some(check) if !names.is_an_edit => {
+            check::choice::add(&mut document, check);
+            check::add_details(&mut document, check, units);
+            if extent == Extent::OneScreen {
+                for row in &diff.jobs {
+                    document.lead(effect::ranking(row, names.labels));
+                }
+                let layouts = if diff.jobs.is_empty() {
+                    ""
+                } else {
+                    "the jobs' layouts, and "
+                };
+                document.aside(format!(
+                    "--all shows {layouts}how the figures and the hardware differ."
+                ));
+                return document;
+            }
+            effect::add_comparison(&mut document, &diff.jobs, names.labels);
+        }
+        check => {
+            effect::add_comparison(&mut document, &diff.jobs, names.labels);
+            let of_the_check = check
+                .iter()
+                .flat_map(|it| check::document(it, units).blocks);
+            document.blocks.extend(of_the_check);
+        }
     }
     document
         .blocks

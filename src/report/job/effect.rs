@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
+use super::CLEAR_LEAD;
 use super::words::{self, roughly};
 use crate::analysis::jobs::{Answer, JobEffect};
 use crate::analysis::question::diff::JobRow;
-use crate::report::document::{Column, Document, NO_BREAK, Table};
+use crate::report::document::{Column, Document, Item, NO_BREAK, Table, Tone};
 use crate::report::units::marked;
 use crate::units::number::significant;
 
@@ -72,22 +73,37 @@ pub fn add_comparison(document: &mut Document, rows: &[JobRow], labels: &[String
         );
     }
     document.table(table);
+    document.items(rows.iter().map(|row| {
+        let text = words::job_in_full(&row.workload) + ".";
+        Item::new(format!("{}:", row.job), Tone::Neutral, text)
+    }));
 }
 
-fn ranking(row: &JobRow, labels: &[String]) -> String {
+pub fn ranking(row: &JobRow, labels: &[String]) -> String {
     let speeds = labels
         .iter()
         .zip(&row.answers)
         .filter_map(|(label, answer)| Some((label, answer.speed()?.per_second)));
     let speeds = Vec::from_iter(speeds.sorted_by(|a, b| b.1.total_cmp(&a.1)));
-    let job = &row.job;
-    match speeds[..] {
-        [] => format!("{job}: no system is known to do it."),
-        [(only, _)] => format!("{job}: only {only} is known to do it."),
-        [(first, most), .., (last, least)] => match (100.0 * (1.0 - least / most)).round() {
-            0.0 => format!("{job}: equally fast on all systems."),
-            slower => format!("{job}: fastest on {first}, and {slower}% slower on {last}."),
-        },
+    let job = format!("{} ({})", row.job, row.workload.model().name);
+    let (most, last, least) = match speeds[..] {
+        [] => return format!("{job}: no system is known to do it."),
+        [(only, _)] => return format!("{job}: only {only} is known to do it."),
+        [(_, most), .., (last, least)] => (most, last, least),
+    };
+    let leaders = speeds.iter().filter(|(_, speed)| most / speed < CLEAR_LEAD);
+    let leaders = Vec::from_iter(leaders.map(|(label, _)| label.as_str()));
+    let (names, slower) = (
+        leaders.join(" and "),
+        (100.0 * (1.0 - least / most)).round(),
+    );
+    match leaders.len() {
+        1 => format!("{job}: fastest on {names}, and {slower}% slower on {last}."),
+        count if count < speeds.len() => {
+            format!("{job}: about equally fast on {names}, and {slower}% slower on {last}.")
+        }
+        _ if slower == 0.0 => format!("{job}: equally fast on {names}."),
+        _ => format!("{job}: about equally fast on {names}, within {slower}%."),
     }
 }
 

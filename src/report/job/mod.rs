@@ -6,11 +6,16 @@ mod notes;
 mod plot;
 pub mod words;
 
+use std::iter::once;
+
+use itertools::Itertools;
+
 use super::certainty::footnotes;
 use super::document::{Column, Document, Item, Table, Tone};
 use super::units::marked;
 use crate::analysis::jobs::{Answer, Cause, Figures, Forecast, Obstacle, Quantity};
 use crate::analysis::question::job::{Comparison, Entry};
+use crate::analysis::traffic::certainty::Certainty;
 use crate::model::Named;
 use crate::model::workload::Workload;
 use crate::units::number::{grouped, significant};
@@ -62,7 +67,13 @@ pub fn document(comparison: &Comparison) -> Document {
         }
     });
     let forecasts = entries.iter().filter_map(|entry| entry.answer.forecast());
-    document.aside(footnotes(forecasts.map(|forecast| forecast.certainty)));
+    let of_costs = entries.iter().map(|entry| Certainty {
+        assumed: entry.cost_is_unsure,
+        ..Certainty::EXACT
+    });
+    document.aside(footnotes(
+        forecasts.map(|forecast| forecast.certainty).chain(of_costs),
+    ));
     document
 }
 
@@ -168,18 +179,34 @@ fn ranking(entries: &[Entry]) -> String {
             second.system
         )
     };
-    let costs: Option<Vec<_>> = viable
-        .iter()
-        .map(|(entry, _)| Some((entry.cost?.expected, entry)))
-        .collect();
-    if let Some((_, cheapest)) = costs
-        .into_iter()
-        .flatten()
-        .min_by(|a, b| a.0.amount.total_cmp(&b.0.amount))
-    {
-        text += &format!(" A token costs least on {}.", cheapest.system);
+    let viable = Vec::from_iter(viable.iter().map(|(entry, _)| *entry));
+    if let Some(cheapest) = cheapest(&viable) {
+        text += &format!(" {cheapest}");
     }
     text
+}
+
+/// `None` unless all have a cost.
+fn cheapest(entries: &[&Entry]) -> Option<String> {
+    let with_cost = |entry: &&Entry| Some((entry.cost?.expected.amount, entry.system.clone()));
+    let costs: Vec<_> = entries.iter().map(with_cost).collect::<Option<_>>()?;
+    if !entries.iter().map(|entry| &entry.currency).all_equal() {
+        return Some("Costs are not compared: the prices are not in one currency.".to_owned());
+    }
+    if let Some(unsure) = entries.iter().find(|entry| entry.cost_is_unsure) {
+        return Some(format!(
+            "Costs are not compared: the price of {} is in doubt, and `topo bom` says why.",
+            unsure.system
+        ));
+    }
+    let (_, cheapest) = costs.iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(format!("A token costs least on {cheapest}."))
+}
+
+/// `7.64 EUR`.
+fn cost(entry: &Entry, amount: String) -> String {
+    let text = once(&amount).chain(&entry.currency).join(" ");
+    marked(text, entry.cost_is_unsure)
 }
 
 /// A column for each system, and only the rows that one of them has.
@@ -230,13 +257,13 @@ fn table(comparison: &Comparison) -> Table {
         entry.duration.map(duration)
     });
     row("cost per hour", &|entry, _| {
-        entry.hourly.map(|cost| significant(cost.amount, 3))
+        Some(cost(entry, significant(entry.hourly?.amount, 3)))
     });
     row("cost per million tokens", &|entry, _| {
-        entry.cost.map(|cost| with_range(cost.map(|it| it.amount)))
+        Some(cost(entry, with_range(entry.cost?.map(|it| it.amount))))
     });
     row("total cost", &|entry, _| {
-        entry.total_cost.map(|cost| roughly(cost.expected.amount))
+        Some(cost(entry, roughly(entry.total_cost?.expected.amount)))
     });
     for &cause in Cause::ALL {
         row(&format!("time in {}", words::cause(cause)), &|_, it| {

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::analysis::jobs::{Answer, Cause, Figures, Fit, Forecast, Limit, Remedy};
+use crate::analysis::jobs::{Answer, Cause, Figures, Fit, Forecast, KnockOn, Limit, Remedy};
 
 use crate::model::workload::{Recompute, Workload};
-use crate::units::number::{counted, grouped, significant};
+use crate::units::number::{counted, grouped, plain, significant};
 use crate::units::{Estimate, Latency, TokenRate};
 
 /// To two digits, which is all that is known: `540`, `13,000`.
@@ -76,6 +76,22 @@ pub fn job(workload: &Workload) -> String {
             model.name, job.precision, job.input, job.output
         ),
     }
+}
+
+/// With the limits on latency and on GPUs that a spec gives it.
+pub fn job_in_full(workload: &Workload) -> String {
+    let mut parts = vec![job(workload)];
+    if let Workload::Serve(job) = workload {
+        let within = |limit: Latency| format!("within {} ms", plain(limit.seconds() * 1e3));
+        parts.extend(job.ttft.map(|it| format!("the first token {}", within(it))));
+        parts.extend(
+            job.tpot
+                .map(|it| format!("each further token {}", within(it))),
+        );
+    }
+    let gpus = workload.split().gpus;
+    parts.extend(gpus.map(|gpus| format!("on {}", counted(gpus as usize, "GPU"))));
+    parts.join(", ")
 }
 
 /// `tp 8 × pp 4 × dp 32`, `2 replicas of tp 4`.
@@ -171,9 +187,14 @@ pub fn limit(forecast: &Forecast) -> String {
     if !limit.matters() {
         return format!("No link limits it. With no wait for {link}, it would run {gain}.");
     }
+    let reason = match limit.knock_on {
+        Some(KnockOn::MoreRequests) => ", since more requests could then run at once within --tpot",
+        Some(KnockOn::SmallerBubbles) => ", since the pipeline's bubbles would shrink too",
+        None => "",
+    };
     format!(
         "It waits {} of the time for {traffic}, which is limited by {link}. Without that wait, it \
-         would run {gain}{}.",
+         would run {gain}{reason}{}.",
         percent(limit.share),
         of_latency(limit)
     )

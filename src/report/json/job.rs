@@ -90,6 +90,8 @@ struct Outcome {
     cost_per_million_tokens: Option<Estimate>,
     /// With `--tokens` as well.
     cost: Option<Estimate>,
+    /// Of both costs, with `--years`.
+    currency: Option<String>,
     /// A link that it uses rests on something that the input did not show.
     assumed: bool,
     /// Of the links' rates; null where every case was searched.
@@ -283,6 +285,7 @@ impl Outcome {
                 .map(|time| Estimate::of(time, |it| it.seconds() / 86_400.0)),
             cost_per_million_tokens: entry.cost.map(money),
             cost: entry.total_cost.map(money),
+            currency: entry.currency.clone(),
             assumed: forecast.certainty.assumed,
             bound: Bound::of(forecast.certainty),
             ..unknown

@@ -13,9 +13,11 @@ use super::document::{Cell, Column, Document, Item, Table, Tone};
 use super::units::money;
 use super::{Extent, Units, effect, extent};
 use crate::analysis::figures::metrics::{Metric, MetricId};
-use crate::analysis::question::check::{Outcome, Status};
+use crate::analysis::question::bom::Total;
+use crate::analysis::question::check::{Outcome, Status, SystemCheck};
 use crate::analysis::rules::Level;
 use crate::analysis::what_if::size::{Design, Loss, NicChange, Sizing};
+use crate::units::Money;
 use crate::units::number::{counted, plain};
 
 const MOST_ROWS: usize = 10;
@@ -46,6 +48,14 @@ pub fn explained(sizing: &Sizing) -> &[Design] {
 pub fn add_answer(document: &mut Document, sizing: &Sizing, extent: Extent) {
     let (shown, left_out) = extent.split(&sizing.designs, MOST_ROWS);
     document.lead(verdict(sizing));
+    let checks = Vec::from_iter(shown.iter().map(labelled_check));
+    let of_a_node = checks.first().and_then(caveats::gpus_of_one_node);
+    document.text(of_a_node.unwrap_or_default());
+    let passing = checks.iter().filter(|check| check.passed());
+    let bills = passing
+        .take(MOST_EXPLAINED)
+        .filter_map(caveats::over_the_limit);
+    document.items(bills.chain(caveats::overlapping_jobs(checks.iter().take(1))));
     document.table(table(shown));
     document.aside(extent::more(left_out.len(), "candidate"));
 }
@@ -70,6 +80,14 @@ pub fn add_reasons(document: &mut Document, sizing: &Sizing, explained: &[Design
 /// `13 × dgx-h100`.
 pub fn title(design: &Design) -> String {
     format!("{} × {}", design.copies, design.system)
+}
+
+/// Under the design's title.
+pub fn labelled_check(design: &Design) -> SystemCheck {
+    SystemCheck {
+        label: title(design),
+        ..design.check.clone()
+    }
 }
 
 fn verdict(sizing: &Sizing) -> String {
@@ -114,6 +132,7 @@ fn table(designs: &[Design]) -> Table {
         Column::numeric("GPUs"),
         Column::text("switches"),
         Column::numeric("price"),
+        Column::numeric("with cables"),
         Column::numeric("wall power"),
     ]);
     for design in designs {
@@ -132,11 +151,17 @@ fn table(designs: &[Design]) -> Table {
             design
                 .price
                 .map_or("unknown".to_owned(), |it| it.to_string()),
+            design.whole_bill.as_ref().map(bill).unwrap_or_default(),
             power.unwrap_or("unknown".to_owned()),
         ];
         table.row_with_verdict(verdict, texts);
     }
     table.without_empty_columns()
+}
+
+fn bill(total: &Total<Money>) -> String {
+    let at_least = if total.lacking.is_empty() { "" } else { "≥" };
+    format!("{at_least}{}", total.known)
 }
 
 fn switches(design: &Design) -> Option<String> {
@@ -292,7 +317,6 @@ fn losses(design: &Design) -> impl Iterator<Item = &Loss> {
 /// `all-to-all 13 GB/s, not 50`.
 fn loss(loss: &Loss, units: Units) -> String {
     let name = match loss.metric {
-        MetricId::TotalGpuCount => "GPUs",
         MetricId::GpuMemory => "memory per GPU",
         other => effect::name(other),
     };
@@ -316,6 +340,11 @@ fn small_print(sizing: &Sizing) -> String {
         .flat_map(|it| it.check.results.iter().chain(&it.sized_by));
     if outcomes.any(|it| it.network_bisection.is_some()) {
         text += " Where the bisection splits a node in two, its scale-up links are not counted.";
+    }
+    let mut outcomes = sizing.designs.iter().flat_map(|it| &it.check.results);
+    if outcomes.any(|it| it.judgement.is_a_narrow_pass()) {
+        text +=
+            " A job's margin is within its forecast's range of error, so leave room in the spec.";
     }
     let sampled = sizing
         .designs

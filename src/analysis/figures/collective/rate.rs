@@ -7,7 +7,7 @@ use crate::analysis::traffic::cut::{Cut, Found};
 use crate::analysis::traffic::resource::Traffic;
 use crate::analysis::traffic::route::Route;
 use crate::model::{Algorithm, DeviceId, Graph};
-use crate::units::{Factor, Figure};
+use crate::units::{Basis, Factor, Figure};
 
 /// An algorithm with its bus bandwidth for large messages.
 pub type AlgorithmRate = (Algorithm, LimitedRate);
@@ -38,7 +38,9 @@ impl LimitedRate {
     /// The highest rate at which each route carries its weight times that rate. `None` if nothing
     /// known limits them.
     pub(super) fn in_lockstep(graph: &Graph, routes: &[Route], weights: &[f64]) -> Option<Self> {
-        let lockstep = FlowSet::new(graph, routes, Traffic::Collective).lockstep(weights)?;
+        // A port may be the narrowest on paper, and still carry more than a kernel gets over PCIe.
+        let flows = FlowSet::new(graph, routes, Traffic::Collective);
+        let lockstep = flows.lockstep(weights, Basis::Expected)?;
         Some(Self {
             figure: lockstep.rate,
             bottleneck: Bottleneck::of(graph, &lockstep.full)?,

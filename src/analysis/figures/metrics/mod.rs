@@ -183,10 +183,10 @@ impl Metrics {
         Some(metrics)
     }
 
-    /// Replaces a count, and keeps its certainty.
-    pub fn recount(&mut self, id: MetricId, count: usize) {
+    /// Replaces a reading, and keeps its certainty.
+    pub fn replace(&mut self, id: MetricId, reading: Reading) {
         if let Some(metric) = self.known.get_mut(&id) {
-            metric.reading = Reading::Count(count);
+            metric.reading = reading;
         }
     }
 

@@ -17,7 +17,7 @@ pub use racks::{Rack, Racks};
 pub use reference::Reference;
 
 use crate::analysis::rules::{self, Finding};
-use crate::model::{NetworkSummary, System, named_enum};
+use crate::model::{LackOfPower, NetworkSummary, System, named_enum};
 use crate::units::{Money, Power};
 
 named_enum!(ItemKind, "kind of item" {
@@ -106,6 +106,13 @@ pub struct Total<T> {
     pub lacking: Vec<String>,
 }
 
+impl Bill {
+    /// With fibres, in racks of the usual height.
+    pub fn usual(system: &System) -> Self {
+        bill(system, Rack::default(), Media::fibre())
+    }
+}
+
 impl<T: Copy + Sum + Mul<usize, Output = T>> Total<T> {
     fn of(items: &[Item], share: fn(&Item) -> Share<T>) -> Self {
         let known = items.iter().map(|item| share(item).times(item.count));
@@ -123,6 +130,13 @@ impl<T: Copy + Sum + Mul<usize, Output = T>> Total<T> {
     }
 }
 
+impl Total<Money> {
+    /// `None` unless it is more than `part`. Sums in another order may differ by under a cent.
+    pub fn beyond(self, part: Money) -> Option<Self> {
+        (self.known.amount > part.amount + 0.01).then_some(self)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Bill {
     pub name: String,
@@ -131,8 +145,8 @@ pub struct Bill {
     pub counts: Counts,
     pub price: Total<Money>,
     pub power: Total<Power>,
-    /// Those of `power.lacking` whose stated power no longer holds.
-    pub outdated_power: Vec<String>,
+    /// Why those of `power.lacking` have none.
+    pub lack_of_power: LackOfPower,
     pub rack: Rack,
     pub racks: Racks,
     pub network: NetworkSummary,
@@ -141,8 +155,8 @@ pub struct Bill {
     /// Compute ports of a cluster that lead to no switch, so that no network is on the bill for them.
     pub loose_ports: usize,
     pub uneven_leaves: Option<UnevenLeaves>,
-    /// Findings on NICs that do not go with their switches.
-    pub clashes: Vec<Finding>,
+    /// On prices, and on NICs that do not go with their switches.
+    pub findings: Vec<Finding>,
 }
 
 pub fn bill(system: &System, rack: Rack, media: Media) -> Bill {
@@ -171,18 +185,22 @@ pub fn bill(system: &System, rack: Rack, media: Media) -> Bill {
     price.lacking.retain(|name| !blames_parts(name));
     let left_out = items.iter().flat_map(|item| item.unpriced_parts.clone());
     price.lacking = price.lacking.into_iter().chain(left_out).unique().collect();
+    let power = Total::of(&items, |item| item.power);
+    let mut lack_of_power = system.goods.lack_of_power();
+    let unstated = power.lacking.iter().filter(|it| !lack_of_power.doubts(it));
+    lack_of_power.unstated = unstated.cloned().collect();
     Bill {
         name: system.header.name.clone(),
         currency: system.header.currency.clone().filter(|it| !it.is_empty()),
         price,
-        power: Total::of(&items, |item| item.power),
-        outdated_power: system.goods.lack_of_power().outdated,
+        power,
+        lack_of_power,
         racks: racks::fill(&system.goods, rack, cabling_power(&items, &counts)),
         items,
         counts,
         rack,
         uneven_leaves: levels::uneven_leaves(system),
-        clashes: rules::clashes(system),
+        findings: rules::on_a_bill(system),
         network: system.network.clone(),
         reference: reference::of(&system.network),
         loose_ports: cables::loose_ports(system),

@@ -3,7 +3,7 @@
 use super::compiled::{Numbers, Term, Total};
 use super::devices::value_of;
 use super::interval::{Bound, Interval};
-use super::jobs::{JobTerm, JobValue};
+use super::jobs::{Gap, JobTerm, JobValue};
 use super::judgement::{Amount, Doubt, Judgement};
 use super::ordering::number_in;
 use super::site::Site;
@@ -55,9 +55,15 @@ pub fn judge(test: &Numbers, site: &Site, device: Option<&Device>) -> Judgement 
         }
     };
     let answer = found.meets(test.comparator, required);
+    let gap = Gap {
+        factor: (found.value / required.value).max(required.value / found.value),
+        is_missed: answer == Some(false),
+    };
+    let jobs = test.jobs();
     let judgement = Judgement {
+        outlook: jobs.iter().find_map(|term| term.outlook(site.answers, gap)),
         margin: margin(test.comparator, found.value, required.value),
-        bottleneck: evaluation.bottleneck(),
+        bottleneck: evaluation.bottleneck(gap),
         ..Judgement::of(answer == Some(true), amount(required), amount(found))
     };
     let other_currency = evaluation.other_currency();
@@ -214,13 +220,13 @@ impl Evaluation<'_, '_> {
         }
     }
 
-    fn bottleneck(&self) -> Option<Bottleneck> {
+    fn bottleneck(&self, gap: Gap) -> Option<Bottleneck> {
         self.test
             .operands()
             .into_iter()
             .find_map(|term| match term {
                 Term::Metric(id) => self.site.metrics.get(*id)?.bottleneck.clone(),
-                Term::Job(term) => term.limiting_link(self.site.answers),
+                Term::Job(term) => term.limiting_link(self.site.answers, gap),
                 _ => None,
             })
     }

@@ -7,7 +7,7 @@ use super::compiled::Test;
 use super::devices::{Choice, Devices};
 use super::{CompiledSpec, Judgement, Outcome, Status, SystemCheck, Waivers, evaluate};
 use crate::analysis::figures::analyzer::Analyzer;
-use crate::analysis::figures::metrics::{MetricId, Metrics};
+use crate::analysis::figures::metrics::{MetricId, Metrics, Reading};
 use crate::analysis::jobs::Answers;
 use crate::input::Error;
 use crate::input::spec::{Obligation, Spec};
@@ -50,9 +50,13 @@ impl<'a> Checker<'a> {
     /// The same without the rules, which take longer than most lines.
     pub fn requirements(&self, analyzer: &Analyzer) -> Result<Vec<Outcome>, Error> {
         let system = analyzer.system();
-        let metrics = || analyzer.metrics_with(&self.metrics);
+        if self.compiled.tests.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (metrics, answers) = (analyzer.metrics_with(&self.metrics), Answers::of(system));
         let mut waivers = Waivers::new(self.waivers_for(system));
-        self.compiled.requirements(system, &metrics, &mut waivers)
+        self.compiled
+            .requirements(system, &metrics, &answers, &mut waivers)
     }
 
     /// For clusters of any size that have the nodes and the switch of this one.
@@ -103,8 +107,10 @@ pub struct Forecast<'a> {
 impl Forecast<'_> {
     /// The further lines that a cluster of this size misses.
     pub fn missed_with(&mut self, nodes: usize, gpus: usize) -> Vec<(usize, Judgement)> {
-        self.metrics.recount(MetricId::NodeCount, nodes);
-        self.metrics.recount(MetricId::TotalGpuCount, gpus);
+        self.metrics
+            .replace(MetricId::NodeCount, Reading::Count(nodes));
+        self.metrics
+            .replace(MetricId::TotalGpuCount, Reading::Count(gpus));
         missed(&self.by_size, self.sample.system(), &self.metrics)
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::interval::{Bound, Interval};
-use super::judgement::Doubt;
+use super::judgement::{Doubt, Outlook};
 use super::unit::Unit;
-use crate::analysis::jobs::{Answer, Answers, Figures, Forecast, Obstacle, Quantity};
+use crate::analysis::jobs::{Answer, Answers, Figures, Forecast, Limit, Obstacle, Quantity};
 use crate::analysis::traffic::bottleneck::Bottleneck;
 use crate::model::workload::{Job, Workload};
 use crate::model::{Named, named_enum};
@@ -32,6 +32,14 @@ pub struct JobTerm {
 pub struct JobValue {
     pub value: Interval,
     pub is_assumed: bool,
+}
+
+/// How far apart the two sides of a line are.
+#[derive(Clone, Copy)]
+pub struct Gap {
+    /// The greater over the lesser.
+    pub factor: f64,
+    pub is_missed: bool,
 }
 
 impl JobTerm {
@@ -83,10 +91,30 @@ impl JobTerm {
         answer.obstacle().or(waits.then_some(Obstacle::Queue))
     }
 
-    pub fn limiting_link(&self, answers: &Answers) -> Option<Bottleneck> {
+    /// A line that is missed is blamed on a link only if the job would meet it without that wait.
+    pub fn limiting_link(&self, answers: &Answers, gap: Gap) -> Option<Bottleneck> {
         let answer = answers.get(&self.job).ok()?;
         let limit = answer.forecast()?.limit.as_ref()?;
-        limit.matters().then(|| limit.link.clone())
+        let is_to_blame = if gap.is_missed {
+            limit.gain >= gap.factor
+        } else {
+            limit.matters()
+        };
+        is_to_blame.then(|| limit.link.clone())
+    }
+
+    pub fn outlook(&self, answers: &Answers, gap: Gap) -> Option<Outlook> {
+        let answer = answers.get(&self.job).ok()?;
+        let forecast = answer.forecast()?;
+        let spread = forecast.tokens.high.per_second / forecast.tokens.expected.per_second;
+        let has_no_culprit = gap.is_missed && self.limiting_link(answers, gap).is_none();
+        // The number of requests follows from memory, and has no range.
+        let is_a_speed = self.figure != Figure::Concurrency;
+        Some(Outlook {
+            is_close: is_a_speed && gap.factor < spread,
+            main_cause: (is_a_speed && has_no_culprit).then(|| forecast.times.main_cause()),
+            waits_for_a_link: forecast.limit.as_ref().is_some_and(Limit::matters),
+        })
     }
 
     pub fn value(&self, answers: &Answers) -> Result<JobValue, Doubt> {

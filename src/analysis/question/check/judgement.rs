@@ -3,6 +3,7 @@
 use super::interval::Bound;
 use super::unit::Unit;
 use crate::analysis::figures::metrics::MetricId;
+use crate::analysis::jobs::Cause;
 use crate::analysis::traffic::bottleneck::Bottleneck;
 use crate::model::{LackOfPower, Place, named_enum};
 use crate::units::{BadValue, Direction};
@@ -23,10 +24,23 @@ pub struct Judgement {
     pub doubt: Option<Doubt>,
     /// Of the first metric in the line that has one.
     pub bottleneck: Option<Bottleneck>,
+    /// Of a line that reads a job's figure.
+    pub outlook: Option<Outlook>,
     /// The ids of the selected devices for which the line fails.
     pub failing: Vec<String>,
     /// Of the worst of those, in the system's own file.
     pub place: Option<Place>,
+}
+
+/// What a forecast says beside its figure.
+#[derive(Debug, Clone, Copy)]
+pub struct Outlook {
+    /// The other verdict lies within its range of error.
+    pub is_close: bool,
+    /// With its share of the time, where the line is missed by more than any link costs.
+    pub main_cause: Option<(Cause, f64)>,
+    /// Some link costs enough to be worth a thought.
+    pub waits_for_a_link: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -81,6 +95,11 @@ pub enum Doubt {
 }
 
 impl Judgement {
+    /// It passes, but a real run within the forecast's range may not.
+    pub fn is_a_narrow_pass(&self) -> bool {
+        self.status == Status::Pass && self.outlook.is_some_and(|it| it.is_close)
+    }
+
     pub(super) fn of(holds: bool, required: Amount, found: Amount) -> Self {
         Self {
             status: if holds { Status::Pass } else { Status::Fail },
@@ -89,6 +108,7 @@ impl Judgement {
             margin: None,
             doubt: None,
             bottleneck: None,
+            outlook: None,
             failing: Vec::new(),
             place: None,
         }
@@ -102,6 +122,7 @@ impl Judgement {
             margin: None,
             doubt: Some(doubt),
             bottleneck: None,
+            outlook: None,
             failing: Vec::new(),
             place: None,
         }

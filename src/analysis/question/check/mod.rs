@@ -15,6 +15,7 @@ mod interval;
 mod jobs;
 mod judgement;
 mod ordering;
+mod sharing;
 mod site;
 mod terms;
 mod unit;
@@ -59,6 +60,8 @@ pub struct SystemCheck {
     pub totals: Vec<(MetricId, Metric)>,
     pub currency: Option<String>,
     pub whole_bill: WholeBill,
+    /// Several jobs were each given GPUs that the others were given too.
+    pub jobs_overlap: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -245,7 +248,12 @@ impl<'a> CompiledSpec<'a> {
     ) -> Result<SystemCheck, Error> {
         let mut found = findings(system);
         waivers.excuse_findings(&mut found)?;
-        let mut results = self.requirements(system, metrics, waivers)?;
+        let (mut results, mut whole_bill) = (Vec::new(), WholeBill::default());
+        if !self.tests.is_empty() {
+            let (metrics, answers) = (metrics(), Answers::of(system));
+            results = self.requirements(system, &metrics, &answers, waivers)?;
+            whole_bill = self.whole_bill(&results, system, &metrics, &answers);
+        }
         results.extend(self.blind_denials(system, &found, waivers));
         results.extend(truncation(system, waivers));
         let findings = found
@@ -254,7 +262,8 @@ impl<'a> CompiledSpec<'a> {
             .collect();
         Ok(SystemCheck {
             label: label.to_owned(),
-            whole_bill: WholeBill::beyond(&results, system),
+            whole_bill,
+            jobs_overlap: sharing::jobs_overlap(self.tests.iter().map(|(_, test)| test), system),
             results,
             findings,
             gaps: system.gaps(),
@@ -268,23 +277,44 @@ impl<'a> CompiledSpec<'a> {
         })
     }
 
+    /// `results` has one for each test.
+    fn whole_bill(
+        &self,
+        results: &[Outcome],
+        system: &System,
+        metrics: &Metrics,
+        answers: &Answers,
+    ) -> WholeBill {
+        let mut bill = WholeBill::beyond(results, system);
+        let Some(of_the_bill) = bill.in_place_of(metrics) else {
+            return bill;
+        };
+        for ((clause, test), outcome) in self.tests.iter().zip(results) {
+            let would_fail = || {
+                let judged = evaluate::judge(test, system, &of_the_bill, answers);
+                judged.is_ok_and(|it| it.status == Status::Fail)
+            };
+            if outcome.status() == Status::Pass && would_fail() {
+                bill.breaks.push(clause.line.text.clone());
+            }
+        }
+        bill
+    }
+
     fn requirements(
         &self,
         system: &System,
-        metrics: &dyn Fn() -> Metrics,
+        metrics: &Metrics,
+        answers: &Answers,
         waivers: &mut Waivers,
     ) -> Result<Vec<Outcome>, Error> {
-        if self.tests.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (metrics, answers) = (metrics(), Answers::of(system));
         let mut outcomes = Vec::new();
         for &(clause, ref test) in &self.tests {
             let judge = |metrics: &Metrics| {
-                evaluate::judge(test, system, metrics, &answers)
+                evaluate::judge(test, system, metrics, answers)
                     .map_err(|error| error.in_line(&clause.line))
             };
-            let mut judgement = judge(&metrics)?;
+            let mut judgement = judge(metrics)?;
             let reads_bisection = test.metrics().contains(&MetricId::Bisection);
             if reads_bisection
                 && self.bisects_the_network

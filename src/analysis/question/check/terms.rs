@@ -12,7 +12,7 @@ use super::unit::Unit;
 use crate::analysis::figures::metrics::{Dimension, MetricId};
 use crate::input::requirement::{BadLine, Expression, Quantity, Requirement};
 use crate::model::workload::Job;
-use crate::model::{Key, Named, ValueType};
+use crate::model::{Key, Kind, Named, Table, ValueType};
 use crate::units::number::leading_or_zero;
 use crate::units::{BadValue, Basis, Direction, Rate};
 
@@ -21,13 +21,46 @@ pub fn is_metric(name: &str) -> bool {
 }
 
 pub fn metric_named(name: &str) -> Result<MetricId, BadLine> {
-    if name.eq_ignore_ascii_case("rack_power") {
-        let help = "`topo bom --rack-power 40kW` fills racks up to a limit; `wall_power` is that of the whole system";
-        return Err(BadValue::new(format!("unknown metric `{name}`"))
-            .help(help)
-            .about(name));
+    MetricId::from_name(name).map_err(|error| match instead_of(&name.to_lowercase()) {
+        Some(help) => error.help(help).about(name),
+        None => error.about(name),
+    })
+}
+
+/// What to write for a name that is no metric, but is clear in its meaning.
+fn instead_of(name: &str) -> Option<String> {
+    if name == "rack_power" {
+        return Some("`topo bom --rack-power 40kW` fills racks up to a limit; `wall_power` is that of the whole system".to_owned());
     }
-    MetricId::from_name(name).map_err(|error| error.about(name))
+    if ["rack_units", "rack_count", "racks"].contains(&name) {
+        return Some("a spec cannot limit height or racks; `topo bom --rack-units 42` counts the racks from each file's `rack_units`".to_owned());
+    }
+    // `cpu_cores` names its kind, and `cores` does not.
+    let after = |kind: Kind| name.strip_prefix(kind.name())?.strip_prefix('_');
+    let kinds = Kind::ALL.iter().copied();
+    if let Some(kind) = kinds.clone().find(|&kind| after(kind) == Some("count")) {
+        return Some(format!("write `count({kind})` for the number in a node"));
+    }
+    let key_of = |kind: Kind| {
+        Some((
+            kind,
+            Key::find(Table::Device(kind), after(kind).unwrap_or(name))?,
+        ))
+    };
+    let keys = Vec::from_iter(kinds.filter_map(key_of));
+    let &(kind, key) = keys.first()?;
+    let mut each = keys
+        .iter()
+        .map(|(kind, key)| format!("`{kind}.{}`", key.name()));
+    let mut help = format!(
+        "`{}` is a key of devices: write {} to test each",
+        key.name(),
+        each.join(" or ")
+    );
+    if keys.len() == 1 && Unit::of_key(key).is_some() {
+        help += &format!(", or `sum({kind}.{})` for a node's total", key.name());
+    }
+    Some(help)
 }
 
 /// `left` is the requirement's left side, which is already parsed.

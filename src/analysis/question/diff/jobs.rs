@@ -8,12 +8,13 @@ use crate::analysis::question::check::check;
 use crate::input::Error;
 use crate::input::spec::Spec;
 use crate::model::System;
-use crate::model::workload::Job;
+use crate::model::workload::{Job, Workload};
 use crate::units::BadValue;
 
 #[derive(Debug, Clone)]
 pub struct JobRow {
     pub job: String,
+    pub workload: Workload,
     /// For each system.
     pub answers: Vec<Answer>,
 }
@@ -47,6 +48,7 @@ pub fn job_rows(systems: &[System], jobs: &[Arc<Job>]) -> Result<Vec<JobRow>, Ba
         let answers = machines.iter().map(|machine| machine.answer(&job.workload));
         rows.push(JobRow {
             job: job.id.clone(),
+            workload: job.workload.clone(),
             answers: answers.collect::<Result<_, _>>()?,
         });
     }

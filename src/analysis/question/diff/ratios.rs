@@ -29,7 +29,7 @@ pub fn headline_ratio(id: MetricId, first: &Overview, other: &Overview) -> Optio
 
 /// GB/s summed over all GPUs, for each 1000 of the price.
 pub fn per_price(system: &Overview, id: MetricId) -> Option<f64> {
-    if system.header.price_is_partial {
+    if system.header.price_is_unsure {
         return None;
     }
     let total = number(system, id)? * number(system, MetricId::TotalGpuCount)?;

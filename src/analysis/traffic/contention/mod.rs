@@ -148,7 +148,8 @@ impl<'a> FlowSet<'a> {
     }
 
     /// Each flow runs at the common rate times its weight. `None` if nothing known limits them.
-    pub fn lockstep(&self, weights: &[f64]) -> Option<Lockstep> {
+    /// The resources that it names are those that are full on `basis`.
+    pub fn lockstep(&self, weights: &[f64], basis: Basis) -> Option<Lockstep> {
         let rate = figure_of(|basis| {
             let by_caps = self
                 .flows()
@@ -156,15 +157,15 @@ impl<'a> FlowSet<'a> {
             let by_resources = self.total_costs(basis, weights).into_iter().map(f64::recip);
             by_caps.chain(by_resources).fold(f64::INFINITY, f64::min)
         })?;
-        let mut full = Vec::new();
-        for (&resource, cost) in self
-            .resources
-            .iter()
-            .zip(self.total_costs(Basis::Nominal, weights))
-        {
-            if is_full(cost * rate.nominal.gb_per_s()) {
-                full.push(resource);
-            }
+        let full_on = |basis| {
+            let costs = self.resources.iter().zip(self.total_costs(basis, weights));
+            let full = costs.filter(|(_, cost)| is_full(cost * rate.on(basis).gb_per_s()));
+            Vec::from_iter(full.map(|(&resource, _)| resource))
+        };
+        let mut full = full_on(basis);
+        // A cap on a flow leaves every resource some room.
+        if full.is_empty() {
+            full = full_on(Basis::Nominal);
         }
         Some(Lockstep { rate, full })
     }

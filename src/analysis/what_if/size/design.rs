@@ -8,6 +8,7 @@ use super::verdict::{Miss, Shortfall};
 use super::{Candidate, Choices};
 use crate::analysis::figures::analyzer::Analyzer;
 use crate::analysis::figures::metrics::{Metric, MetricId, Metrics};
+use crate::analysis::question::bom::{Bill, Total};
 use crate::analysis::question::check::{Checker, Outcome, SystemCheck};
 use crate::analysis::traffic::certainty::Certainty;
 use crate::catalog::parts::{self, Part};
@@ -22,9 +23,8 @@ const OF_THE_NETWORK: [MetricId; 4] = [
     MetricId::AllToAll,
     MetricId::Bisection,
 ];
-/// What another candidate's design may have more of.
-const OF_A_CANDIDATE: [MetricId; 5] = [
-    MetricId::TotalGpuCount,
+/// What another candidate's design may have more of. To need fewer GPUs is no loss.
+const OF_A_CANDIDATE: [MetricId; 4] = [
     MetricId::GpuMemory,
     MetricId::GpuMemoryBandwidth,
     MetricId::ScaleUp,
@@ -57,6 +57,8 @@ pub struct Design {
     pub replaces_a_network: bool,
     /// Of the nodes and switches; `None` unless all have a price.
     pub price: Option<Money>,
+    /// With fibres and their transceivers, where some of those have a price.
+    pub whole_bill: Option<Total<Money>>,
     pub copy_price: Option<Money>,
     pub switch_price: Option<Money>,
     pub unpriced: Vec<String>,
@@ -140,6 +142,7 @@ pub fn best(
         plan: analyzer.plan().clone(),
         replaces_a_network: options.base.system().network.layout != Layout::Ideal,
         price,
+        whole_bill: price.and_then(|price| Bill::usual(system).price.beyond(price)),
         copy_price: outfit.unit_price,
         switch_price: network.and_then(|it| outfit.unit.price_of_part(&it.switch)),
         unpriced: system.goods.unpriced(),

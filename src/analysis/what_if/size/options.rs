@@ -291,7 +291,10 @@ impl<'a> Nics<'a> {
             let old = self.shared(|nic| nic.settings.money(Key::Price));
             let total = total + unit.price_of_part(card)? * self.count;
             let total = total - old.unwrap_or_default() * self.count;
-            unit.set_header(&Settings::default().with(Key::Total, Value::Number(total.amount)));
+            // It keeps its place, and with that any doubt about how it was written.
+            let (mut repriced, place) = (Settings::default(), unit.header.place(Key::Total));
+            repriced.set_at(Key::Total, Value::Number(total.amount), place.cloned());
+            unit.set_header(&repriced);
         }
         Some(())
     }
@@ -325,5 +328,5 @@ pub fn sure_price(system: &System) -> Option<Money> {
     system
         .goods
         .total_price()
-        .filter(|_| !system.header.price_is_partial)
+        .filter(|_| !system.header.price_is_unsure)
 }

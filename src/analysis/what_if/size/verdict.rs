@@ -28,10 +28,14 @@ impl Miss {
         };
         let both = number(&judgement.found).zip(number(&judgement.required));
         let distance = both.map(|(found, required)| (found / required).ln().abs());
+        let has_a_slow_link = match judgement.outlook {
+            Some(outlook) => outlook.waits_for_a_link,
+            None => judgement.bottleneck.is_some(),
+        };
         Self {
             line: Some(line),
             distance: distance.filter(|distance| !distance.is_nan()),
-            lacks_bandwidth: judgement.bottleneck.is_some()
+            lacks_bandwidth: has_a_slow_link
                 && both.is_some_and(|(found, required)| found < required),
         }
     }

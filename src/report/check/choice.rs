@@ -3,10 +3,15 @@
 use itertools::Itertools;
 
 use crate::analysis::question::check::{Check, Choice, SystemCheck};
-use crate::report::document::{Item, Tone};
+use crate::report::document::{Document, Item, Tone};
 use crate::report::units::money;
 
-pub fn sentence(check: &Check) -> String {
+pub fn add(document: &mut Document, check: &Check) {
+    document.lead(sentence(check));
+    document.items([unsettled(check), super::reservations(check)].concat());
+}
+
+fn sentence(check: &Check) -> String {
     let spec = check.spec_name.as_ref();
     let spec = spec.map_or("the spec".to_owned(), |name| format!("“{name}”"));
     let price_of = |system: &SystemCheck, price| money(price, system.currency.as_deref());
@@ -35,7 +40,7 @@ pub fn sentence(check: &Check) -> String {
             let obstacle = if unpriced.is_empty() {
                 "their prices are not in one currency".to_owned()
             } else {
-                format!("prices are missing for {}", listed(&unpriced))
+                format!("prices are missing or in doubt for {}", listed(&unpriced))
             };
             format!(
                 "No choice yet: {} pass {spec}, but {obstacle}.",
@@ -45,7 +50,7 @@ pub fn sentence(check: &Check) -> String {
     }
 }
 
-pub fn reservations(check: &Check) -> Vec<Item> {
+fn unsettled(check: &Check) -> Vec<Item> {
     let unsettled = check.systems.iter().filter(|system| system.might_pass());
     let item = |system: &SystemCheck| {
         let text =
