@@ -39,6 +39,7 @@ mod board_incomplete;
 mod board_of_other_part;
 mod cluster_split;
 mod currencies_mixed;
+mod device_unlisted;
 mod device_unreachable;
 mod hardware_announced;
 mod host_memory_limits;
@@ -88,6 +89,7 @@ rules! {
     switch_slower_than_nic,
     protocol_differs_from_switch,
     acs_redirect,
+    device_unlisted,
     port_down,
     port_uncabled,
     odd_one_out,

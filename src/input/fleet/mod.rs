@@ -26,6 +26,14 @@ use crate::units::{BadValue, names};
 /// Of a line that is quoted from a file that is no capture.
 const MOST_CHARACTERS: usize = 100;
 
+/// Whether the text is what a parallel shell printed for several hosts.
+pub fn is_a_paste(text: &str) -> bool {
+    let Ok(Some(paste)) = paste::split(text) else {
+        return false;
+    };
+    paste.blocks.iter().flat_map(|block| &block.hosts).count() > 1
+}
+
 /// Hosts with the same inputs.
 #[derive(Debug)]
 pub struct Machine {
@@ -120,6 +128,9 @@ impl Gathered {
     fn from_pieces(pieces: &[Piece], hints: &Hints) -> Self {
         let mut gathered = Self::default();
         gathered.add_machine(pieces, hints);
+        for unreadable in &mut gathered.unreadable {
+            unreadable.is_an_answer = true;
+        }
         gathered
     }
 
@@ -149,6 +160,7 @@ impl Gathered {
                 Ok(piece) => self.pasted.push(piece),
                 Err(error) => self.unreadable.push(Unreadable {
                     hosts: block.hosts,
+                    is_an_answer: true,
                     ..Unreadable::new(Path::new(&file), error)
                 }),
             }
@@ -160,6 +172,7 @@ impl Gathered {
                 let error = format!("{hosts} printed nothing: {}", quoted(&complaint.text));
                 self.unreadable.push(Unreadable {
                     hosts: complaint.hosts,
+                    is_an_answer: true,
                     ..Unreadable::new(Path::new(&file), BadValue::new(error))
                 });
             }

@@ -8,6 +8,7 @@ use crate::analysis::question::check::{Amount, Outcome, SystemCheck};
 use crate::report::Units;
 use crate::report::cluster::cut_through_a_node;
 use crate::report::document::{Item, Tone};
+use crate::report::fabric::unchecked_hosts;
 use crate::report::units::money;
 
 /// Whoever asks for more means a cluster.
@@ -17,8 +18,12 @@ pub fn all(system: &SystemCheck, units: Units) -> Vec<String> {
     let mut outcomes = system.results.iter();
     let bisection = outcomes.find_map(|it| it.network_bisection.as_ref());
     let bisection = bisection.map(|it| cut_through_a_node(it, units));
-    let bill = whole_bill(system).filter(|_| system.whole_bill.breaks.is_empty());
-    bisection.into_iter().chain(bill).collect()
+    let all = [
+        bisection,
+        whole_bill(system).filter(|_| system.whole_bill.breaks.is_empty()),
+        unchecked_hosts(&system.unchecked_hosts),
+    ];
+    all.into_iter().flatten().collect()
 }
 
 /// It belongs beside the verdict.
@@ -69,7 +74,7 @@ pub fn gpus_of_one_node(system: &SystemCheck) -> Option<String> {
         .any(|it| it.metrics == [MetricId::GpuCount] && asks_for_more(it))
         .then(|| {
             "`gpu_count` counts the GPUs of one node. For those of the whole cluster, require \
-         `total_gpu_count`."
+             `total_gpu_count`."
                 .to_owned()
         })
 }
