@@ -13,8 +13,8 @@ use crate::units::number::plain;
 
 pub fn all(overview: &Overview, limits: &Limits, units: Units) -> Vec<String> {
     let sentences = [
-        all_reduce_without_a_fabric(overview, limits, units),
         what_would_help(overview, limits, units),
+        all_reduce_without_a_fabric(overview, limits, units),
         copies_from_the_host(overview, units),
         no_way_out(&overview.metrics, limits),
         what_is_left_out(&overview.metrics),
