@@ -80,6 +80,8 @@ fn jobs_that_count_on_the_same_gpus_are_pointed_out() {
             let text = said(&format!("{line} --spec -"), &spec);
             assert_eq!(text.contains("tried alone"), overlap, "{keys}: {text}");
         }
+        let report = json_with("check hgx-h200 --spec -", &spec);
+        assert_eq!(report["jobs_overlap"][0] == "hgx-h200", overlap, "{keys}");
     }
 }
 
@@ -93,6 +95,11 @@ fn a_bill_over_the_limit_is_said_under_the_verdict() {
             .any(|it| it.starts_with("over the limit")),
         "{over}"
     );
+    let report = json(&format!(
+        "{check} 'price <= 11100000' --require 'price <= 12000000'"
+    ));
+    assert_eq!(report["results"][0]["fails_with_cables"], true);
+    assert_eq!(report["results"][1]["fails_with_cables"], false);
     let within = topo(&format!("{check} 'price <= 12000000'")).prose();
     assert_has(&within, &["11,563,600"], &["over the limit"]);
 

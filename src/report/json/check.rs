@@ -22,6 +22,8 @@ pub struct Check {
     unused_waivers: Vec<String>,
     /// One for each system whose input does not show all that the rules look at.
     not_checked: Vec<NotChecked>,
+    /// The systems on which several jobs were each tried alone, on the same GPUs.
+    jobs_overlap: Vec<String>,
 }
 
 /// What a pass does not cover.
@@ -62,6 +64,10 @@ struct Outcome {
     direction: Option<&'static str>,
     /// By how much it is met, as a share of what is required; below zero where it is missed.
     margin: Option<Number>,
+    /// It passes, but a real run within the job's range of error may not.
+    narrow: bool,
+    /// It passes, but would not with the cables and optics that `topo bom` adds.
+    fails_with_cables: bool,
     bottleneck: Culprits,
     /// What limits, why the status is unknown, or the waiver's reason.
     message: String,
@@ -97,7 +103,7 @@ impl From<&check::Check> for Check {
         let (mut results, mut findings) = (Vec::new(), Vec::new());
         for system in &check.systems {
             for outcome in &system.results {
-                results.push(Outcome::new(&system.label, outcome));
+                results.push(Outcome::new(system, outcome));
             }
             for checked in &system.findings {
                 findings.push(CheckedFinding {
@@ -107,12 +113,14 @@ impl From<&check::Check> for Check {
                 });
             }
         }
+        let overlapping = check.systems.iter().filter(|it| it.jobs_overlap);
         let unused_waivers = check.unused_waivers.iter().map(unused_waiver).collect();
         Self {
             passed: check.passed(),
             results,
             findings,
             unused_waivers,
+            jobs_overlap: overlapping.map(|system| system.label.clone()).collect(),
             not_checked: check.systems.iter().filter_map(NotChecked::of).collect(),
         }
     }
@@ -133,14 +141,14 @@ impl NotChecked {
 }
 
 impl Outcome {
-    fn new(system: &str, outcome: &check::Outcome) -> Self {
+    fn new(system: &check::SystemCheck, outcome: &check::Outcome) -> Self {
         let (clause, judgement) = (&outcome.clause, &outcome.judgement);
         let direction = match judgement.required {
             Some(Amount::Number { direction, .. }) => direction,
             _ => None,
         };
         Self {
-            system: system.to_owned(),
+            system: system.label.clone(),
             requirement: clause.line.text.clone(),
             id: clause.id.clone(),
             level: clause.obligation.name(),
@@ -152,6 +160,8 @@ impl Outcome {
             required_bound: judgement.required.as_ref().and_then(bound_of),
             direction: direction.map(Direction::name),
             margin: judgement.margin.map(Number::from),
+            narrow: judgement.is_a_narrow_pass(),
+            fails_with_cables: system.whole_bill.breaks.contains(&clause.line.text),
             bottleneck: Culprits::from(judgement),
             message: remark(outcome),
         }

@@ -39,6 +39,8 @@ struct Design {
     gpus: usize,
     /// Of the nodes and switches; null unless all have a price.
     price: Option<f64>,
+    /// With fibres and their transceivers; null unless all of those have a price too.
+    price_with_cables: Option<f64>,
     currency: Option<String>,
     /// What has no price.
     unpriced: Vec<String>,
@@ -87,12 +89,14 @@ impl From<&size::Design> for Design {
     fn from(design: &size::Design) -> Self {
         let built = &design.built;
         let line = |outcome: &Outcome| outcome.clause.line.text.clone();
+        let with_cables = design.whole_bill.as_ref().and_then(|bill| bill.whole());
         Self {
             system: design.system.clone(),
             copies: design.copies,
             nodes: design.nodes,
             gpus: design.gpus,
             price: design.price.map(|price| price.amount),
+            price_with_cables: with_cables.map(|price| price.amount),
             currency: design.currency.clone(),
             unpriced: design.unpriced.clone(),
             passed: design.check.passed(),
