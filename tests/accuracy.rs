@@ -62,11 +62,13 @@ fn error_at(quantile: f64) -> f64 {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn the_median_error_is_within_three_per_cent_and_nine_in_ten_within_ten() {
     assert!(error_at(0.5) <= 0.03 && error_at(0.9) <= 0.10);
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn no_measurement_beats_a_limit() {
     for row in ROWS.iter() {
         assert!(row.measured <= row.limit, "{}", row.command);

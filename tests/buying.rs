@@ -191,3 +191,14 @@ fn a_name_that_is_no_metric_gets_the_one_that_was_meant() {
     assert_has(&size(256), &["`total_gpu_count`"], &[]);
     assert_has(&size(16), &["No design"], &["`total_gpu_count`"]);
 }
+
+#[test]
+fn ordinary_numbers_raise_no_doubt() {
+    for keys in ["price = 268000.000", "price = 1_250.000", "price = 0.125"] {
+        topo_with(
+            "check - --deny warnings --require 'price <= 300000'",
+            &quote(keys),
+        )
+        .ok();
+    }
+}

@@ -413,10 +413,10 @@ fn placement_gives_only_numbers_and_names_that_the_capture_shows() {
 }
 
 #[test]
-fn baseboard_gpus_without_any_nvlink_are_an_error() {
+fn baseboard_gpus_without_any_nvlink_raise_a_warning() {
     let matrix = sample("smi-topo.txt").replace("NV12", "SYS");
     let status = |gpu: &str| {
-        rules(&json_with(&format!("analyze - --gpu {gpu}"), &matrix)).contains(&"link-degraded")
+        rules(&json_with(&format!("analyze - --gpu {gpu}"), &matrix)).contains(&"nvlinks-unused")
     };
     assert!(status("a100-sxm-80gb") && !status("a100-pcie-80gb"));
 }

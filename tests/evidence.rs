@@ -990,6 +990,7 @@ fn nvbandwidth_is_named_by_its_sum_and_its_failed_check_is_a_finding() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn the_log_names_the_transport_unless_the_user_did() {
     let log = std::fs::read_to_string(common::file("tests/logs/two-nodes-debug.log")).unwrap();
     let log = format!("a:1:1 [0] NCCL INFO NET/OFI Selected Provider is efa\n{log}");

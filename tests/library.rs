@@ -236,6 +236,7 @@ fn a_spec_gives_each_requirement_a_status() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_low_figure_has_causes_and_a_log_has_findings() {
     let (log, figure) = (
         "tests/logs/two-nodes-debug.log",

@@ -208,18 +208,49 @@ fn cards_that_the_driver_is_not_meant_to_list_raise_no_alarm() {
 }
 
 #[test]
-fn a_board_without_any_nvlink_fails_unless_it_is_virtual() {
+fn a_board_without_any_nvlink_is_a_warning_since_mig_mode_looks_the_same() {
     let node = Captures {
         matrix: MATRIX.replace("NV18", "SYS"),
         ..Captures::new()
     };
     let (status, findings) = node.check();
-    assert_eq!((status, findings.len()), (1, 1), "{findings:?}");
-    assert!(findings[0].contains("link-degraded"));
-    let file = node.run("import ash").ok();
-    let guest = file.replace("captured = true", "captured = true\nvirtual = true");
-    let report = json_with("check -", &guest);
-    assert!(report["passed"] == true && rules(&report).contains(&"nvlinks-unused"));
+    assert_eq!((status, findings.len()), (0, 1), "{findings:?}");
+    assert!(findings[0].contains("nvlinks-unused"));
+    assert_eq!(node.run("check ash --deny nvlinks-unused").status, 1);
+}
+
+#[test]
+fn ethernet_cards_need_no_rdma_though_their_model_runs_infiniband_too() {
+    let card = |bus: u32, class: &str| {
+        format!(
+            "{bus:02x}:00.0 {class} controller: Mellanox Technologies MT2910 Family [ConnectX-7]\n"
+        )
+    };
+    let adapter = |number: u32| {
+        format!(
+            "CA 'mlx5_{number}'\n\tCA type: MT4129\n\tNumber of ports: 1\n\tPort 1:\n\
+             \t\tState: Active\n\t\tPhysical state: LinkUp\n\t\tRate: 400\n\t\tLink layer: InfiniBand\n"
+        )
+    };
+    let findings = |class_of_the_last: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let gpu = "10:00.0 3D controller: NVIDIA Corporation AD102GL [L40S]\n".to_owned();
+        let cards: String = (0x20..0x23).map(|bus| card(bus, "Infiniband")).collect();
+        let bus = gpu + &cards + &card(0x30, class_of_the_last);
+        std::fs::write(folder.path().join("lspci.txt"), bus).unwrap();
+        let listed: String = (0..3).map(adapter).collect();
+        std::fs::write(folder.path().join("ibstat.txt"), listed).unwrap();
+        common::topo_in(folder.path(), "check lspci.txt --with ibstat.txt", b"").out
+    };
+    assert!(findings("Infiniband").contains("device-unlisted"));
+    assert!(!findings("Ethernet").contains("device-unlisted"));
+}
+
+#[test]
+fn a_report_beside_the_captures_does_not_spoil_their_folder() {
+    let node = Captures::new();
+    node.run("analyze ash -o ash/report.html").ok();
+    node.run("check ash").ok();
 }
 
 #[test]

@@ -30,6 +30,7 @@ fn assert_says(line: &str, input: &str, words: &str) {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn size_wins_no_bisection_by_cutting_through_a_node() {
     let line =
         "size --from mi355x --require 'bisection >= 2 TB/s one-way' --max-nodes 16 --prices -";

@@ -114,6 +114,7 @@ fn files_extend_each_other_and_bring_their_own_parts() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn every_piece_of_advice_gives_the_promised_figures() {
     let systems = [
         "extends = 'hgx-a100'",

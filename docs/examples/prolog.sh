@@ -1,7 +1,7 @@
 #!/bin/sh
 # A Slurm prolog: drains a node whose hardware fails `topo check`, with one line of reason.
-# A check that could not run drains nothing. Nor does a warning, such as a 400G port at 100G or a
-# NIC without its driver, unless the spec has `deny = ["warnings"]`.
+# A check that could not run drains nothing. Nor does a warning, such as a 400G port at 100G, a
+# NIC without its driver or no NVLink at all (as in MIG mode), unless the spec denies it.
 spec=${TOPO_SPEC:-/etc/slurm/node-spec.toml}
 PATH=${PATH:+$PATH:}/usr/local/bin:/usr/bin:/bin
 

@@ -127,7 +127,7 @@ fn bare_number(text: &str) -> Result<f64, BadValue> {
 
 /// A bare power is in watts, but datasheets give this one in kilowatts.
 fn wall_power(text: &str) -> Result<Power, BadValue> {
-    if bare_number(text).is_ok_and(|number| number > 0.0 && number < 1000.0) {
+    if bare_number(text).is_ok_and(|number| number > 0.0 && number < 100.0) {
         let error = BadValue::new(format!("`{text}` could be watts or kilowatts"));
         return Err(error.help(format!("write \"{text} kW\" or \"{text} W\"")));
     }

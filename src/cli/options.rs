@@ -11,7 +11,7 @@ use super::output::warn;
 use crate::input::cabled::HostRule;
 use crate::input::prices::PriceList;
 use crate::input::spec::Spec;
-use crate::input::{Action, Edit, Error, Loader, Plan, capture, limits, source};
+use crate::input::{Action, Edit, Error, Loader, Plan, capture, capture_folder, limits, source};
 use crate::model::workload::Job;
 use crate::model::{Place, System};
 use crate::units::BadValue;
@@ -144,9 +144,13 @@ impl Reading {
         loader.hints = self.hints.hints();
         loader.hosts = self.hosts.rules();
         for path in &self.with {
-            loader
-                .companions
-                .push(source::read(path, limits::FILE_BYTES)?);
+            if path.is_dir() {
+                loader.companions.extend(capture_folder::read(path)?);
+            } else {
+                loader
+                    .companions
+                    .push(source::read(path, limits::FILE_BYTES)?);
+            }
         }
         let mut plan = loader.system(name)?;
         self.pricing.apply(&mut plan)?;
@@ -179,7 +183,7 @@ fn with_insides(plan: Plan) -> Result<Plan, Error> {
 
 #[derive(Debug, Args)]
 pub struct Subject {
-    /// A TOML file, a built-in (`topo list`), a capture, a fabric dump, or - for standard input
+    /// A TOML file, a built-in (`topo list`), a capture or a folder of them, a fabric dump, or -
     #[arg(value_name = "SYSTEM")]
     pub name: String,
     #[command(flatten)]

@@ -56,15 +56,8 @@ impl<F: Named + Send + Sync> Output<F> {
     }
 
     pub fn write(&self, text: &str) -> Result<Status> {
-        if let Some(extension) = self.destination.extension()
-            && OTHER_FORMATS.contains(&&extension[..])
-            && self.format().is_none()
-            && !self.json
-        {
-            let formats = F::NAMES.join(", ");
-            warn(&format!(
-                "this report has no .{extension} form, so it is written as text; --format takes {formats}"
-            ));
+        if self.format().is_none() && !self.json {
+            self.destination.warn_of_text::<F>();
         }
         self.destination.write(text)
     }
@@ -130,6 +123,18 @@ impl Destination {
 
     fn extension(&self) -> Option<String> {
         Some(self.path()?.extension()?.to_str()?.to_ascii_lowercase())
+    }
+
+    /// For when no format was chosen, and the file's name promises one that the command lacks.
+    pub fn warn_of_text<F: Named>(&self) {
+        if let Some(extension) = self.extension()
+            && OTHER_FORMATS.contains(&&extension[..])
+        {
+            let formats = F::NAMES.join(", ");
+            warn(&format!(
+                "there is no .{extension} form, so it is written as text; --format takes {formats}"
+            ));
+        }
     }
 
     /// The one of a command's formats that the file's extension stands for.

@@ -15,7 +15,9 @@ pub fn seen_from(output: &Path, system: &str) -> Result<String> {
     }
     if system == "-" || !file.is_file() {
         let message = format!("a topology file cannot name `{system}`");
-        return Err(BadValue::new(message).help("save it as a file").into());
+        return Err(BadValue::new(message)
+            .help("save it as a file; `topo import` does so for captures")
+            .into());
     }
     let folder = output.parent().filter(|it| !it.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new(".")).canonicalize();

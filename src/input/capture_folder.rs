@@ -1,5 +1,6 @@
 //! The captures of one machine, kept in a folder that is named after it.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,11 +19,17 @@ pub fn read(folder: &Path) -> Result<Vec<Arc<Source>>, BadValue> {
     let own = listing.folders.iter().filter(|it| it.path == folder);
     let mut captures = Vec::new();
     for file in own.flat_map(|it| &it.files) {
-        let source = read_system(file)?;
+        let source = match read_system(file) {
+            Ok(source) => source,
+            Err(error) if is_named_like_a_capture(file) => return Err(error),
+            Err(_) => continue,
+        };
         match FileKind::of(&source.text) {
             FileKind::Capture => captures.push(source),
             // It may be the error that a tool printed in place of its capture.
-            FileKind::Unknown => return Err(unknown_format(&source)),
+            FileKind::Unknown if is_named_like_a_capture(file) => {
+                return Err(unknown_format(&source));
+            }
             _ => {}
         }
     }
@@ -36,6 +43,16 @@ pub fn read(folder: &Path) -> Result<Vec<Arc<Source>>, BadValue> {
         )));
     }
     Ok(captures)
+}
+
+/// Not so a report, a picture or an archive.
+fn is_named_like_a_capture(file: &Path) -> bool {
+    let is_for_text = |extension: &OsStr| {
+        ["txt", "xml", "log", "out"]
+            .iter()
+            .any(|it| extension.eq_ignore_ascii_case(it))
+    };
+    file.extension().is_none_or(is_for_text)
 }
 
 /// Each is the output of another command, and none is named like a host of its own.

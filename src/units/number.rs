@@ -44,7 +44,8 @@ pub fn leading_or_zero(text: &str) -> Result<(f64, &str), BadValue> {
 /// In much of the world `30.000` is thirty thousand, and no price has three decimals.
 pub fn point_may_group_thousands(typed: &str) -> bool {
     typed.split_once('.').is_some_and(|(whole, fraction)| {
-        whole != "0" && fraction.len() == 3 && fraction.bytes().all(|it| it.is_ascii_digit())
+        let could_lead = whole != "0" && whole.len() <= 3;
+        could_lead && fraction.len() == 3 && fraction.bytes().all(|it| it.is_ascii_digit())
     })
 }
 

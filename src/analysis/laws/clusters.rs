@@ -79,6 +79,7 @@ proptest! {
     #![proptest_config(config(14))]
 
     #[test]
+    #[ignore = "slow: .ci/run runs it"]
     fn symmetry_changes_nothing_in_a_damaged_cluster(
         text in generated_cluster(),
         changes in vec(damage(), 0..3),
@@ -91,6 +92,7 @@ proptest! {
     }
 
     #[test]
+    #[ignore = "slow: .ci/run runs it"]
     fn what_an_analyzer_remembers_equals_what_a_fresh_one_finds(
         text in generated_cluster(),
         changes in vec(damage(), 1..4),
@@ -121,6 +123,7 @@ proptest! {
     }
 
     #[test]
+    #[ignore = "slow: .ci/run runs it"]
     fn the_order_of_nodes_and_cables_changes_no_figure(cluster in cluster()) {
         let [one, other] = [&cluster, &cluster.reordered()].map(|it| it.plan().build().unwrap());
         prop_assert_eq!(figures(&Metrics::of(&one)), figures(&Metrics::of(&other)));

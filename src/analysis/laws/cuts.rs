@@ -110,6 +110,7 @@ proptest! {
     }
 
     #[test]
+    #[ignore = "slow: .ci/run runs it"]
     fn in_a_cluster_the_search_finds_the_worst_cut(cluster in cluster()) {
         let system = cluster.plan().build().unwrap();
         let truth = every_cut(&system);

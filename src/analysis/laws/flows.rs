@@ -108,6 +108,7 @@ proptest! {
     }
 
     #[test]
+    #[ignore = "slow: .ci/run runs it"]
     fn names_and_order_change_no_figure(machine in machine()) {
         let [plain, disguised] = [machine.toml(), machine.disguised_toml()].map(|it| build(&it));
         prop_assert_eq!(figures(&Metrics::of(&plain)), figures(&Metrics::of(&disguised)));

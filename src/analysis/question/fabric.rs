@@ -95,7 +95,8 @@ impl Survey<'_> {
 
     /// Whether it has no fault, and shows enough that this means something.
     pub fn is_sound(&self) -> bool {
-        self.faults.is_empty() && self.fabric.flaws.is_empty() && !self.fabric.cables.is_empty()
+        let shows_cables = self.fabric.shows_cables() && !self.fabric.cables.is_empty();
+        shows_cables && self.faults.is_empty() && self.fabric.flaws.is_empty()
     }
 
     pub fn nameless_adapters(&self) -> usize {

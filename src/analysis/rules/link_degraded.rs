@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 
 use super::cluster::Plug;
-use super::{Cluster, ClusterHit, Hit, Level, Node, Rule, nvlinks_unused};
+use super::{Cluster, ClusterHit, Hit, Level, Node, Rule};
 use crate::model::refine::group_by;
 use crate::model::{
     Cable, Device, DeviceId, End, Family, Key, Kind, Link, LinkId, LinkLayer, Protocol, Role,
@@ -35,9 +35,6 @@ fn check(node: &Node) -> Vec<Hit> {
     }
     for gpu in node.gpus() {
         hits.extend(check_fabric_of(node, gpu));
-    }
-    if nvlinks_unused::needs_its_links(node) {
-        hits.extend(nvlinks_unused::none_wired(node));
     }
     hits
 }

@@ -2,16 +2,16 @@
 
 use super::node::NvLinks;
 use super::{Hit, Level, Node, Rule};
-use crate::catalog::boards;
 use crate::model::{DeviceId, Key, Kind};
 
 pub const RULE: Rule = Rule {
     name: "nvlinks-unused",
     level: Level::Warning,
     what: "Only some of a GPU's NVLinks are wired. Or a GPU that always has NVLink has none, in a \
-           virtual machine or in a design with NVSwitches. On a real board that is `link-degraded`.",
+           capture or in a system with NVSwitches.",
     why: "The links are paid for. Bridged cards are often delivered with one bridge where three \
-        fit.",
+        fit. A board with no NVLink up is only a warning, since MIG mode looks the same: where \
+        MIG is not used, deny this rule.",
     fix: "Fit the missing bridges, or correct the links' `count`.",
     check,
     ..Rule::BASE
@@ -19,9 +19,7 @@ pub const RULE: Rule = Rule {
 
 fn check(node: &Node) -> Vec<Hit> {
     let mut hits = node.check_each(node.gpus(), partly_wired);
-    if !needs_its_links(node) {
-        hits.extend(none_wired(node));
-    }
+    hits.extend(none_wired(node));
     hits
 }
 
@@ -36,18 +34,8 @@ fn partly_wired(node: &Node, gpu: DeviceId) -> Option<Hit> {
     Some(Hit::new(gpu, problem, "Fit the missing bridges or links.").costing(cost))
 }
 
-/// Whether having none is the error `link-degraded`. A hypervisor may turn NVLink off, and two GPUs
-/// of a board without switches need not be neighbours.
-pub(super) fn needs_its_links(node: &Node) -> bool {
-    let (header, gpus) = (&node.system.header, node.gpus());
-    let parts = gpus.iter().filter_map(|&gpu| node.graph.device(gpu).part());
-    let mut boards = parts.flat_map(boards::with_gpu);
-    let must_be_linked = gpus.len() > 2 || boards.any(|board| board.switches.is_some());
-    header.is_captured && !header.is_virtual && must_be_linked
-}
-
 /// Where only some GPUs have none, `nvlinks-uneven` fires. A lone GPU needs none.
-pub(super) fn none_wired(node: &Node) -> Option<Hit> {
+fn none_wired(node: &Node) -> Option<Hit> {
     let gpus = node.gpus();
     let all_lack_them = gpus.iter().all(|&gpu| lacks_its_links(node, gpu));
     // A design may switch NVLink off, but then has no switches for it.

@@ -53,6 +53,9 @@ pub struct Show {
 impl Show {
     pub fn run(self) -> Result<Status> {
         let asked = self.format.or(self.destination.format());
+        if asked.is_none() {
+            self.destination.warn_of_text::<ShowFormat>();
+        }
         let format = asked.unwrap_or(ShowFormat::Text);
         // A page can show a dump whose hosts are unknown, as long as no edit needs their insides.
         let system = if format == ShowFormat::Html && !self.subject.reading.edits.any() {

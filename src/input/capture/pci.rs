@@ -232,6 +232,7 @@ impl PciTree {
             link: self.link_of(address),
             is_off_the_bus: function.is_off_the_bus,
             driver: function.driver.clone(),
+            pci_class: function.class,
             ..Unit::new(kind)
         }
     }

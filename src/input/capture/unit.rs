@@ -18,6 +18,8 @@ pub struct Unit {
     /// A GPU's number in nvidia-smi.
     pub index: Option<usize>,
     pub identity: Identity,
+    /// Class and subclass, which for a NIC tell InfiniBand from Ethernet.
+    pub pci_class: Option<u16>,
     pub parent: Parent,
     pub numa: Option<u32>,
     pub link: PcieLink,
@@ -127,6 +129,7 @@ impl Unit {
             address: None,
             index: None,
             identity: Identity::default(),
+            pci_class: None,
             parent: Parent::Unknown,
             numa: None,
             link: PcieLink::default(),

@@ -24,6 +24,7 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
+    #[ignore = "slow: .ci/run runs it"]
     fn a_damaged_dump_gives_a_sound_fabric_or_an_error(damage in damage()) {
         for sample in SAMPLES {
             let Ok(fabric) = super::read(&from_text("sample", &damaged(sample, &damage))) else {

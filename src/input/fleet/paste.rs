@@ -13,6 +13,16 @@ use crate::units::{BadValue, names};
 /// `clush -b` writes 15, and `dshbak` 16.
 const DASHES: std::ops::RangeInclusive<usize> = 10..=20;
 
+/// Slurm and ssh put these before their own messages, as a parallel shell does a host's name.
+const NO_HOSTS: [&str; 6] = [
+    "srun",
+    "salloc",
+    "sbatch",
+    "slurmstepd",
+    "Warning",
+    "WARNING",
+];
+
 /// What some hosts all printed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Block {
@@ -152,7 +162,7 @@ fn behind_prefixes(lines: &[&str]) -> Result<Vec<Block>, BadValue> {
 /// The host, or the list that `clush -bL` writes, and the rest of the line.
 fn prefixed(line: &str) -> Option<(&str, &str)> {
     let (host, rest) = line.trim_start().split_once(':')?;
-    if host.is_empty() || host.contains(char::is_whitespace) {
+    if host.is_empty() || host.contains(char::is_whitespace) || NO_HOSTS.contains(&host) {
         return None;
     }
     let is_apart = rest.is_empty() || rest.starts_with([' ', '\t']);
@@ -177,6 +187,13 @@ mod tests {
 
     fn gathered(list: &str) -> String {
         format!("---------------\n{list}\n---------------\n{MATRIX}")
+    }
+
+    #[test]
+    fn slurm_and_ssh_are_no_hosts() {
+        let chatter = "srun: job 7 queued\nWarning: Permanently added 'n1' to the known hosts.\n";
+        let text = chatter.to_owned() + &interleaved(&["n1", "n2"], MATRIX);
+        assert_eq!(split(&text).unwrap().unwrap().blocks.len(), 2);
     }
 
     #[test]

@@ -17,13 +17,15 @@ pub fn of(plan: &Plan, system: &System) -> Vec<Slip> {
     let whole = plan.as_product();
     let mut currencies = Vec::new();
     in_totals(&whole, &Settings::default(), &mut slips, &mut currencies);
-    if currencies.len() > 1 {
+    let pieces = system.goods.pieces(|it| it.price.is_some());
+    let has_a_price = pieces.iter().any(|(article, _)| article.price.is_some());
+    if has_a_price && currencies.len() > 1 {
         slips.push(Slip {
             kind: SlipKind::MixedCurrencies(currencies),
             place: None,
         });
     }
-    for (article, _) in system.goods.pieces(|it| it.price.is_some()) {
+    for (article, _) in pieces {
         let (stated, listed) = (article.price, article.list_price);
         slips.extend(not_the_list_price(&article.name, stated, listed, None));
     }
@@ -50,7 +52,7 @@ fn in_totals(
     // A price in a [[node]] table is in the currency of the file that has the table.
     let places = totals.place(Key::Total).zip(outer.place(Key::Currency));
     let is_priced_outside = places.is_some_and(|(a, b)| a.source.name == b.source.name);
-    let currency = totals.text(Key::Currency).map(str::to_uppercase);
+    let currency = totals.text(Key::Currency).map(currency_code);
     if let Some(currency) = currency.filter(|it| !it.is_empty() && !is_priced_outside)
         && !currencies.contains(&currency)
     {
@@ -60,6 +62,15 @@ fn in_totals(
         for copies in &product.contents {
             in_totals(&copies.product, totals, slips, currencies);
         }
+    }
+}
+
+fn currency_code(typed: &str) -> String {
+    match typed {
+        "$" => "USD".to_owned(),
+        "€" => "EUR".to_owned(),
+        "£" => "GBP".to_owned(),
+        _ => typed.to_uppercase(),
     }
 }
 

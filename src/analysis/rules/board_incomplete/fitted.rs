@@ -76,7 +76,8 @@ impl<'a> Fitted<'a> {
             "the driver has {}",
             self.share(listed.len(), self.board.gpus, "GPUs")
         );
-        let next = "Look for Xid or RmInitAdapter errors in `dmesg`, and power-cycle the host.";
+        let next = "If this was captured in a job or a container, capture the host. Otherwise look for \
+            Xid or RmInitAdapter errors in `dmesg`, and power-cycle the host.";
         Some((lost, Hit::nameless(problem, next)))
     }
 

@@ -61,6 +61,7 @@ fn faults_that_a_budget_leaves_out_are_owned_up_to() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_diagnosis_is_marked_when_not_every_place_was_tried() {
     let whole = diagnosis(&[SLOW_COPY]);
     let partial = Budget::FaultyLinksOfAKind.with_limit(2, || diagnosis(&[SLOW_COPY]));
@@ -73,6 +74,7 @@ fn a_diagnosis_is_marked_when_not_every_place_was_tried() {
 }
 
 #[test]
+#[ignore = "slow: .ci/run runs it"]
 fn a_diagnosis_is_marked_when_it_was_held_against_only_some_results() {
     // The second figure rules out every slow slot and uplink.
     let figures = [SLOW_COPY, "host_to_gpu=25 GB/s one-way"];

@@ -51,7 +51,10 @@ pub fn mark(machine: &mut Machine, rolls: &[Roll], models: &[Identity]) {
                 continue;
             }
             let mut alike = machine.of_kind(roll.kind);
-            alike.retain(|&other| models[other] == models[position]);
+            let class = |unit: usize| machine.units[unit].pci_class;
+            alike.retain(|&other| {
+                models[other] == models[position] && class(other) == class(position)
+            });
             let listed = alike.iter().filter(|it| roll.listed.contains(it)).count();
             let is_most = 2 * listed > alike.len();
             machine.units[position].is_unlisted |=
