@@ -183,11 +183,15 @@ test("the bars of a step are the shares that the report lists", async (t) => {
   const drawn = await page.$$eval(".bars .bar", (bars) =>
     bars.map((bar) => {
       const [track, filled] = [...bar.children].map((rect) => rect.getBoundingClientRect().width);
-      return [bar.previousElementSibling.firstChild.textContent, Math.round((100 * filled) / track)];
+      return [bar.previousElementSibling.firstChild.textContent, (100 * filled) / track];
     }),
   );
   assert.ok(listed.length > 2);
-  assert.deepEqual(drawn, listed);
+  assert.deepEqual(drawn.map(([cause]) => cause), listed.map(([cause]) => cause));
+  // The report rounds to whole per cents, and the browser to parts of a pixel.
+  for (const [index, [cause, share]] of listed.entries()) {
+    assert.ok(Math.abs(drawn[index][1] - share) < 0.6, `${cause}: ${drawn[index][1]} for ${share}`);
+  }
 });
 
 test("a decision page has its parts in order", async (t) => {
@@ -208,7 +212,7 @@ test("a choice is named only where the spec and the prices make it", async (t) =
     [[a, b], "gpu_count >= 8", /^Choose a\.toml: the cheapest .* 250,000 EUR/],
     [[a, b], "wall_power <= 10 kW", /^Choose b\.toml: it is the only one that passes/],
     [[a, b], "gpu_count >= 16", /^No choice: none/],
-    [[a, "dgx-h100"], "gpu_count >= 8", /^No choice yet: .* prices are missing for dgx-h100/],
+    [[a, "dgx-h100"], "gpu_count >= 8", /^No choice yet: .* prices are missing or in doubt for dgx-h100/],
     [[a, quote("usd.toml", 'currency = "USD"\nprice = 1')], "gpu_count >= 8", /^No choice yet: .* one currency/],
     [[a, quote("tie.toml", 'currency = "EUR"\nprice = 250000')], "gpu_count >= 8", /^No single choice/],
   ];
@@ -224,6 +228,8 @@ test("a choice is named only where the spec and the prices make it", async (t) =
 
 test("diff --spec says what check does, as text and as JSON", () => {
   const words = ["l40s-2-2-4", "hgx-a100", "--spec", file("docs/quotes/node.toml")];
-  assert.ok(topo("diff", ...words).startsWith(topo("check", ...words)));
-  assert.deepEqual(JSON.parse(topo("diff", ...words, "--json")).check.systems, JSON.parse(topo("check", ...words, "--json")).systems);
+  const [, table] = topo("check", ...words).split("\n\n");
+  assert.match(table, /gpu_count/);
+  assert.ok(topo("diff", ...words).includes(table));
+  assert.deepEqual(JSON.parse(topo("diff", ...words, "--json")).check.results, JSON.parse(topo("check", ...words, "--json")).results);
 });
