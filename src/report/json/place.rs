@@ -21,7 +21,7 @@ pub struct Placement {
     ranks: Vec<Choice>,
     /// If not, only runs of neighbouring GPUs were tried.
     all_sets_tried: bool,
-    /// `metric` where a set that was not tried may beat the best, and else null.
+    /// `lower` where a set that was not tried may beat the best, and else null.
     bound: Option<Bound>,
     /// GPUs outside the best set that are weaker than any in it.
     avoided: Vec<Avoided>,
