@@ -38,14 +38,19 @@ impl FlowSet<'_> {
     /// Those of one GPU's flows whose bottlenecks set their sum. A drive does not where it shares
     /// an uplink that another flow fills: a faster drive would only take from that flow.
     pub fn deciding(&self, outcome: &Outcome, flows: Range<usize>) -> Vec<usize> {
-        let holding = flows.clone().flat_map(|flow| self.holding(outcome, flow));
-        let holding_any: FastSet<usize> = holding.collect();
-        let decides = |&flow: &usize| {
-            let own = self.holding(outcome, flow);
-            self.resources_of(flow)
-                .all(|resource| own.contains(&resource) || !holding_any.contains(&resource))
-        };
-        flows.filter(decides).collect()
+        if flows.len() <= 1 {
+            return flows.collect();
+        }
+        let holding = Vec::from_iter(flows.clone().map(|flow| self.holding(outcome, flow)));
+        let holding_any: FastSet<usize> = holding.iter().flatten().copied().collect();
+        let mut deciding = Vec::new();
+        for (flow, own) in flows.zip(&holding) {
+            let holds_only_others = |it: usize| holding_any.contains(&it) && !own.contains(&it);
+            if !self.resources_of(flow).any(holds_only_others) {
+                deciding.push(flow);
+            }
+        }
+        deciding
     }
 
     /// Lifts the resources that hold these flows, as buying better ones would, and solves again.
