@@ -111,8 +111,7 @@ fn add_suspects(document: &mut Document, suspects: &[Suspect], extent: Extent) {
     document.aside(extent::more(left_out.len(), "suspect"));
     let all = suspects.iter().map(|it| it.host.as_str()).collect_vec();
     // These names come from logs, and the lines are for a shell.
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    if all.iter().all(|host| host.chars().all(is_plain)) {
+    if all.iter().all(|host| names::is_plain_host(host)) {
         let list = names::sorted_host_list(&all);
         let were_slow = suspects.iter().any(|suspect| suspect.slow > 0);
         let reason = match (were_slow, suspects.iter().any(|suspect| suspect.failed > 0)) {
