@@ -10,7 +10,7 @@ const CHAT: &str = "--model llama-3-8b --input 512 --output 128";
 /// Both outputs, whatever their line breaks.
 fn said(line: &str, input: &str) -> String {
     let run = topo_with(line, input);
-    Vec::from_iter((run.out + &run.err).split_whitespace()).join(" ")
+    unwrapped(&(run.out + &run.err))
 }
 
 #[track_caller]

@@ -21,7 +21,7 @@ const TAPERED: &str = "[[node]]\nid = 'n[0-127]'\ntopology = 'dgx-h100'\n\
 fn read(line: &str, input: &str) -> String {
     let run = topo_with(line, input);
     assert!(run.status < 2, "{}", run.err);
-    run.out.split_whitespace().collect::<Vec<_>>().join(" ")
+    common::unwrapped(&run.out)
 }
 
 #[track_caller]

@@ -146,7 +146,7 @@ fn the_page_of_commands_is_the_help() {
         assert!(help.contains("Examples:"), "{name} has no example");
         let mut section = |text: &str| {
             let title = text.lines().next().unwrap_or_default().to_owned();
-            let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+            let words = common::unwrapped(text);
             match *shown.entry(words).or_insert(name) {
                 first if first != name && text.lines().count() > 3 => {
                     format!("{title} as for `{first}`")

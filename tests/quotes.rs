@@ -20,7 +20,7 @@ fn cluster(node: &str, nodes: usize, switch: &str, oversubscription: u32) -> Str
 /// Both outputs, whatever their line breaks.
 fn text(run: Run) -> String {
     let all = run.out + &run.err;
-    all.split_whitespace().collect::<Vec<_>>().join(" ")
+    common::unwrapped(&all)
 }
 
 #[track_caller]

@@ -67,7 +67,7 @@ impl PriceList {
 
     /// Gives the plan these prices. Returns the names that fit nothing in it, unless one of them
     /// looks like a slip.
-    pub fn apply(&self, plan: &mut Plan) -> Result<Vec<&Word>, Error> {
+    fn apply(&self, plan: &mut Plan) -> Result<Vec<&Word>, Error> {
         self.agree_on_the_currency(plan)?;
         plan.prices = self.prices.clone();
         let own: Vec<String> = plan.parts.own().iter().map(|it| it.id.clone()).collect();

@@ -67,6 +67,11 @@ pub fn topo(line: &str) -> Run {
     topo_with(line, "")
 }
 
+/// On one line, for phrases that may be wrapped anywhere.
+pub fn unwrapped(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
 impl Run {
     #[track_caller]
     pub fn ok(self) -> String {
@@ -74,10 +79,10 @@ impl Run {
         self.out
     }
 
-    /// The output on one line, for phrases that may be wrapped anywhere.
+    /// As [`Self::ok`], and unwrapped.
     #[track_caller]
     pub fn prose(self) -> String {
-        Vec::from_iter(self.ok().split_whitespace()).join(" ")
+        unwrapped(&self.ok())
     }
 
     /// The message, after checking that it was refused as bad input.
